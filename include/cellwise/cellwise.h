@@ -1,0 +1,11 @@
+/* cellwise: batched sparse solvers for stiff chemistry. This header brings in the whole plain API.
+ */
+#ifndef CELLWISE_CELLWISE_H
+#define CELLWISE_CELLWISE_H
+
+#include "cellwise/context.h"
+#include "cellwise/plan.h"
+#include "cellwise/solver.h"
+#include "cellwise/status.h"
+
+#endif

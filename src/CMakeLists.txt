@@ -1,0 +1,29 @@
+# The solver library. Each module adds its host, CPU and device sources with cellwise_sources.
+
+add_library(cellwise_objects OBJECT)
+set_target_properties(cellwise_objects PROPERTIES C_VISIBILITY_PRESET hidden
+                                                  CUDA_VISIBILITY_PRESET hidden)
+target_include_directories(cellwise_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_compile_definitions(cellwise_objects PUBLIC $<$<BOOL:${CELLWISE_CUDA}>:CELLWISE_CUDA>)
+target_link_libraries(cellwise_objects PUBLIC OpenMP::OpenMP_C m)
+if(CELLWISE_CUDA)
+  target_link_libraries(cellwise_objects PUBLIC CUDA::cudart_static)
+endif()
+
+# Adds files, named from src/, to the library. CUDA files count only in a CUDA build.
+function(cellwise_sources)
+  if(NOT CELLWISE_CUDA)
+    list(FILTER ARGN EXCLUDE REGEX "\\.cu$")
+  endif()
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/src/)
+  target_sources(cellwise_objects PRIVATE ${ARGN})
+endfunction()
+
+set_source_files_properties(core/error.c PROPERTIES
+                            COMPILE_DEFINITIONS CELLWISE_VERSION="${PROJECT_VERSION}")
+add_subdirectory(core)
+
+add_library(cellwise_static STATIC)
+target_link_libraries(cellwise_static PRIVATE cellwise_objects)
+target_include_directories(cellwise_static PUBLIC ${PROJECT_SOURCE_DIR}/include)
+set_target_properties(cellwise_static PROPERTIES OUTPUT_NAME cellwise)

@@ -1,0 +1,1 @@
+cellwise_sources(core/arena.c core/context.c core/error.c core/memory.c device/runtime.cu)

@@ -1,0 +1,32 @@
+/* What host code needs of the CUDA runtime, without its headers. */
+#ifndef CELLWISE_CORE_RUNTIME_H
+#define CELLWISE_CORE_RUNTIME_H
+
+#include "cellwise/context.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  cw_status (*count)(int32_t *count);
+  cw_status (*describe)(int32_t device, cw_device_info *info);
+  /* Fails unless this build holds code that the context's card can run. */
+  cw_status (*check_code)(const cw_context *context);
+  cw_status (*synchronize)(const cw_context *context);
+  cw_status (*allocate)(const cw_context *context, cw_space space, size_t bytes, void **memory);
+  void (*free)(const cw_context *context, cw_space space, void *memory);
+  cw_space (*locate)(const cw_context *context, const void *memory);
+  /* These two only queue their work on the context's stream. */
+  cw_status (*copy)(const cw_context *context, void *to, const void *from, size_t bytes);
+  cw_status (*zero)(const cw_context *context, void *memory, size_t bytes);
+} cw_runtime;
+
+/* NULL in a build without CUDA. */
+extern const cw_runtime *const cw_cuda_runtime;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

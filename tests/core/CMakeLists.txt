@@ -1,0 +1,1 @@
+cellwise_test(core context_test.cpp)
