@@ -22,6 +22,7 @@ endfunction()
 set_source_files_properties(core/error.c PROPERTIES
                             COMPILE_DEFINITIONS CELLWISE_VERSION="${PROJECT_VERSION}")
 add_subdirectory(core)
+add_subdirectory(sparse)
 
 add_library(cellwise_static STATIC)
 target_link_libraries(cellwise_static PRIVATE cellwise_objects)

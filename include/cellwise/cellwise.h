@@ -6,6 +6,7 @@
 #include "cellwise/context.h"
 #include "cellwise/plan.h"
 #include "cellwise/solver.h"
+#include "cellwise/sparse.h"
 #include "cellwise/status.h"
 
 #endif

@@ -1,0 +1,1 @@
+cellwise_sources(sparse/assemble.c sparse/matrix.c)
