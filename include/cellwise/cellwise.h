@@ -3,6 +3,7 @@
 #ifndef CELLWISE_CELLWISE_H
 #define CELLWISE_CELLWISE_H
 
+#include "cellwise/chem.h"
 #include "cellwise/context.h"
 #include "cellwise/plan.h"
 #include "cellwise/solver.h"
