@@ -9,5 +9,6 @@
 #include "cellwise/solver.h"
 #include "cellwise/sparse.h"
 #include "cellwise/status.h"
+#include "cellwise/vector.h"
 
 #endif
