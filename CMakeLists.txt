@@ -3,10 +3,13 @@ project(cellwise VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Batched sparse solvers for stiff chemistry, on GPUs and CPUs")
 
 option(CELLWISE_CUDA "Build the CUDA back end if there is a CUDA compiler" ON)
+option(CELLWISE_SUNDIALS "Build the plugin if SUNDIALS is found" ON)
 option(CELLWISE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(CELLWISE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Compilers.cmake)
+include(cmake/Libraries.cmake)
+include(cmake/Sundials.cmake)
 
 add_subdirectory(src)
 

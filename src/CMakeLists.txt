@@ -1,9 +1,7 @@
 # The solver library. Each module adds its host, CPU and device sources with cellwise_sources.
 
 add_library(cellwise_objects OBJECT)
-set_target_properties(cellwise_objects PROPERTIES C_VISIBILITY_PRESET hidden
-                                                  CUDA_VISIBILITY_PRESET hidden)
-target_include_directories(cellwise_objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_include_directories(cellwise_objects PUBLIC .)
 target_compile_definitions(cellwise_objects PUBLIC $<$<BOOL:${CELLWISE_CUDA}>:CELLWISE_CUDA>)
 target_link_libraries(cellwise_objects PUBLIC OpenMP::OpenMP_C m)
 if(CELLWISE_CUDA)
@@ -24,7 +22,4 @@ set_source_files_properties(core/error.c PROPERTIES
 add_subdirectory(core)
 add_subdirectory(sparse)
 
-add_library(cellwise_static STATIC)
-target_link_libraries(cellwise_static PRIVATE cellwise_objects)
-target_include_directories(cellwise_static PUBLIC ${PROJECT_SOURCE_DIR}/include)
-set_target_properties(cellwise_static PROPERTIES OUTPUT_NAME cellwise)
+cellwise_library(cellwise)
