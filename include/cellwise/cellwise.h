@@ -5,6 +5,7 @@
 
 #include "cellwise/chem.h"
 #include "cellwise/context.h"
+#include "cellwise/io.h"
 #include "cellwise/plan.h"
 #include "cellwise/solver.h"
 #include "cellwise/sparse.h"
