@@ -20,6 +20,18 @@ endfunction()
 set_source_files_properties(core/error.c PROPERTIES
                             COMPILE_DEFINITIONS CELLWISE_VERSION="${PROJECT_VERSION}")
 add_subdirectory(core)
+add_subdirectory(io)
 add_subdirectory(sparse)
 
 cellwise_library(cellwise)
+
+cellwise_find(KLU klu.h klu)
+cellwise_find(JANSSON jansson.h jansson)
+if(CELLWISE_HAVE_KLU)
+  add_subdirectory(reference)
+endif()
+if(CELLWISE_HAVE_KLU AND CELLWISE_HAVE_JANSSON)
+  add_subdirectory(cli)
+else()
+  message(STATUS "cellwise: the driver needs KLU and Jansson; building without it")
+endif()

@@ -1,0 +1,9 @@
+# The driver. Each command adds its files to the list.
+
+add_executable(cellwise_driver
+  main.c options.c report.c timing.c
+  info.c
+)
+set_target_properties(cellwise_driver PROPERTIES OUTPUT_NAME cellwise)
+target_link_libraries(cellwise_driver PRIVATE cellwise_static cellwise_reference
+                      cellwise::found::JANSSON)
