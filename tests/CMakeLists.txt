@@ -32,4 +32,10 @@ function(cellwise_test name)
   endforeach()
 endfunction()
 
+# Lets test_<name> use support/driver.h. Call it only if the target cellwise_driver exists.
+function(cellwise_test_driver name)
+  add_dependencies(test_${name} cellwise_driver)
+  target_link_libraries(test_${name} PRIVATE cellwise::found::JANSSON)
+endfunction()
+
 add_subdirectory(core)
