@@ -2,6 +2,7 @@
 #ifndef CELLWISE_CONTEXT_H
 #define CELLWISE_CONTEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,12 +18,16 @@ typedef enum { CW_BACKEND_AUTO = 0, CW_BACKEND_CPU, CW_BACKEND_CUDA } cw_backend
  * CUDA managed memory counts as device memory. */
 typedef enum { CW_HOST = 0, CW_PINNED, CW_DEVICE } cw_space;
 
+/* The GPU that is current in the calling thread. */
+#define CW_CURRENT_DEVICE (-1)
+
 /* All zeros are the defaults. */
 typedef struct {
   cw_backend backend; /* AUTO uses a GPU if there is one; CUDA fails if there is none */
-  int32_t device;     /* the CUDA device's number */
+  int32_t device;     /* the CUDA device's number, or CW_CURRENT_DEVICE */
   int32_t threads;    /* CPU threads; 0 takes OpenMP's default */
   void *stream;       /* the caller's cudaStream_t; NULL is CUDA's default stream */
+  bool own_stream;    /* in place of `stream`, a new non-blocking one that the context owns */
 } cw_context_options;
 
 typedef struct {
@@ -45,8 +50,11 @@ cw_backend cw_context_backend(const cw_context *context);
 /* Where that back end works fastest: CW_DEVICE or CW_HOST. */
 cw_space cw_context_space(const cw_context *context);
 int32_t cw_context_threads(const cw_context *context);
-/* Waits for the work queued on the context's stream. */
+/* The cudaStream_t on which the context queues its work. */
+void *cw_context_stream(const cw_context *context);
+/* Waits for the work queued on the context's stream, or on every stream of its GPU. */
 cw_status cw_context_synchronize(const cw_context *context);
+cw_status cw_device_synchronize(const cw_context *context);
 
 /* "auto", "cpu" or "cuda". */
 const char *cw_backend_name(cw_backend backend);

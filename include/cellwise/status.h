@@ -29,6 +29,8 @@ typedef enum {
 
 /* The cause of this thread's latest error, as a sentence. Valid until its next error. */
 const char *cw_last_error(void);
+/* Sets that message, for code built on the library. An argument may be the message itself. */
+void cw_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The library's version, "major.minor.patch". */
 const char *cw_version(void);

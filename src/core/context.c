@@ -14,9 +14,12 @@ static cw_status choose_backend(const cw_context_options *options, cw_context *c
   int32_t count = 0;
   const cw_status found = cw_device_count(&count);
   if (found != CW_OK) return context->automatic ? CW_OK : found;
-  CW_TRY(cw_device_describe(options->device, &context->card));
+  if (options->device == CW_CURRENT_DEVICE) CW_TRY(cw_cuda_runtime->current(&context->device));
+  CW_TRY(cw_device_describe(context->device, &context->card));
   const cw_status usable = cw_cuda_runtime->check_code(context);
   if (usable != CW_OK) return context->automatic ? CW_OK : usable;
+  if (options->own_stream) CW_TRY(cw_cuda_runtime->create_stream(context, &context->stream));
+  context->owns_stream = options->own_stream;
   context->backend = CW_BACKEND_CUDA;
   return CW_OK;
 }
@@ -28,18 +31,23 @@ cw_status cw_context_create(const cw_context_options *options, cw_context **cont
   CW_REQUIRE((unsigned)chosen.backend <= CW_BACKEND_CUDA, "unknown back end %d", chosen.backend);
   CW_REQUIRE(chosen.threads >= 0 && chosen.threads <= MAX_THREADS,
              "the number of threads must be 0 to %d, not %d", MAX_THREADS, chosen.threads);
-  cw_context made = {.automatic = chosen.backend == CW_BACKEND_AUTO,
-                     .threads = chosen.threads ? chosen.threads : omp_get_max_threads(),
-                     .device = chosen.device,
-                     .stream = chosen.stream};
-  CW_TRY(choose_backend(&chosen, &made));
-  *context = malloc(sizeof made);
-  if (!*context) return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for a context");
-  **context = made;
-  return CW_OK;
+  CW_REQUIRE(!chosen.own_stream || !chosen.stream, "give either a stream or own_stream, not both");
+  cw_context *made = malloc(sizeof *made);
+  if (!made) return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for a context");
+  *made = (cw_context){.automatic = chosen.backend == CW_BACKEND_AUTO,
+                       .threads = chosen.threads ? chosen.threads : omp_get_max_threads(),
+                       .device = chosen.device,
+                       .stream = chosen.stream};
+  const cw_status status = choose_backend(&chosen, made);
+  if (status == CW_OK)
+    *context = made;
+  else
+    cw_context_destroy(made);
+  return status;
 }
 
 void cw_context_destroy(cw_context *context) {
+  if (context && context->owns_stream) cw_cuda_runtime->destroy_stream(context);
   free(context);
 }
 
@@ -55,9 +63,18 @@ int32_t cw_context_threads(const cw_context *context) {
   return context->threads;
 }
 
+void *cw_context_stream(const cw_context *context) {
+  return context->stream;
+}
+
 cw_status cw_context_synchronize(const cw_context *context) {
   CW_REQUIRE(context, "cw_context_synchronize: context is NULL");
   return context->backend == CW_BACKEND_CUDA ? cw_cuda_runtime->synchronize(context) : CW_OK;
+}
+
+cw_status cw_device_synchronize(const cw_context *context) {
+  CW_REQUIRE(context, "cw_device_synchronize: context is NULL");
+  return context->backend == CW_BACKEND_CUDA ? cw_cuda_runtime->synchronize_device(context) : CW_OK;
 }
 
 const char *cw_backend_name(cw_backend backend) {

@@ -11,6 +11,7 @@ struct cw_context {
   int32_t threads;
   int32_t device;
   void *stream;
+  bool owns_stream;
   cw_device_info card; /* as it was when the context was made */
 };
 

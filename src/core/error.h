@@ -4,13 +4,6 @@
 
 #include "cellwise/status.h"
 
-CW_BEGIN_API
-
-/* Sets the message that cw_last_error gives. An argument may be that message itself. */
-void cw_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-CW_END_API
-
 /* Sets the message and evaluates to `status`. */
 #define CW_FAIL(status, ...) (cw_set_error(__VA_ARGS__), (status))
 

@@ -10,10 +10,14 @@ extern "C" {
 
 typedef struct {
   cw_status (*count)(int32_t *count);
+  cw_status (*current)(int32_t *device);
   cw_status (*describe)(int32_t device, cw_device_info *info);
   /* Fails unless this build holds code that the context's card can run. */
   cw_status (*check_code)(const cw_context *context);
+  cw_status (*create_stream)(const cw_context *context, void **stream);
+  void (*destroy_stream)(const cw_context *context);
   cw_status (*synchronize)(const cw_context *context);
+  cw_status (*synchronize_device)(const cw_context *context);
   cw_status (*allocate)(const cw_context *context, cw_space space, size_t bytes, void **memory);
   void (*free)(const cw_context *context, cw_space space, void *memory);
   cw_space (*locate)(const cw_context *context, const void *memory);

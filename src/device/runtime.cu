@@ -21,6 +21,10 @@ cw_status count_devices(int32_t *count) {
                      : cudaGetErrorString(error));
 }
 
+cw_status current(int32_t *device) {
+  return check(cudaGetDevice(device), "asking for the current device");
+}
+
 cw_status describe(int32_t device, cw_device_info *info) {
   const OnDevice on_device(device);
   cudaDeviceProp card;
@@ -44,6 +48,24 @@ cw_status check_code(const cw_context *context) {
   if (check(cudaFuncGetAttributes(&attributes, nothing), "loading a kernel") == CW_OK) return CW_OK;
   return CW_FAIL(CW_ERROR_DEVICE, "this build cannot run on the %s (sm_%d): %s", context->card.name,
                  context->card.capability, cw_last_error());
+}
+
+cw_status create_stream(const cw_context *context, void **stream) {
+  const OnDevice on_device(context);
+  cudaStream_t made = nullptr;
+  CW_CUDA(cudaStreamCreateWithFlags(&made, cudaStreamNonBlocking));
+  *stream = made;
+  return CW_OK;
+}
+
+void destroy_stream(const cw_context *context) {
+  const OnDevice on_device(context);
+  cudaStreamDestroy(stream_of(context));
+}
+
+cw_status synchronize_device(const cw_context *context) {
+  const OnDevice on_device(context);
+  return check(cudaDeviceSynchronize(), "work queued on the device");
 }
 
 cw_status synchronize(const cw_context *context) {
@@ -90,8 +112,10 @@ cw_status zero(const cw_context *context, void *memory, size_t bytes) {
   return check(cudaMemsetAsync(memory, 0, bytes, stream_of(context)), "clearing memory");
 }
 
-constexpr cw_runtime kRuntime = {count_devices, describe, check_code, synchronize, allocate,
-                                 release,       locate,   copy,       zero};
+constexpr cw_runtime kRuntime = {count_devices, current,        describe,    check_code,
+                                 create_stream, destroy_stream, synchronize, synchronize_device,
+                                 allocate,      release,        locate,      copy,
+                                 zero};
 
 }  // namespace
 }  // namespace cw

@@ -23,6 +23,18 @@ TEST(Context, RefusesBadOptions) {
   EXPECT_ERROR(cw_context_create(&options, context.out()), CW_ERROR_ARGUMENT, "threads");
 }
 
+TEST(Context, OwnsAStreamOnTheCurrentDevice) {
+  Context context;
+  const cw_context_options options = {
+      .backend = test::backend(), .device = CW_CURRENT_DEVICE, .own_stream = true};
+  ASSERT_OK(cw_context_create(&options, context.out()));
+  EXPECT_EQ(cw_context_stream(context) != nullptr, test::backend() == CW_BACKEND_CUDA);
+  const test::Array<int> array({1});
+  ASSERT_OK(cw_zero(context, array, sizeof(int)));
+  ASSERT_OK(cw_device_synchronize(context));
+  EXPECT_THAT(array.read(), testing::ElementsAre(0));
+}
+
 TEST(Memory, CopiesLocatesAndClears) {
   const test::Array<int> array({1, 2, 3});
   EXPECT_EQ(cw_locate(test::context(), array), cw_context_space(test::context()));
