@@ -6,19 +6,15 @@
 
 #include "core/arena.h"
 #include "core/numeric.h"
+#include "io/batch_files.h"
 #include "io/market.h"
 #include "io/npy.h"
 
-enum { VALUES, RHS, WEIGHTS, SOLUTION, PATTERN, FILES };
-
-static const char *const names[FILES] = {"values.npy", "rhs.npy", "weights.npy", "solution.npy",
-                                         "pattern.mtx"};
-
 typedef struct cw_batch_storage {
-  char paths[FILES][CW_PATH_BYTES];
-  cw_input inputs[FILES];
-  cw_npy arrays[PATTERN];
-  cw_array converted[PATTERN];
+  char paths[BATCH_FILES][CW_PATH_BYTES];
+  cw_input inputs[BATCH_FILES];
+  cw_npy arrays[BATCH_ARRAYS];
+  cw_array converted[BATCH_ARRAYS];
   cw_triplets pattern;
   cw_arena arena;
 } storage;
@@ -27,23 +23,20 @@ static cw_status open_files(const char *folder, storage *held) {
   struct stat found;
   if (stat(folder, &found) != 0 || !S_ISDIR(found.st_mode))
     return CW_FAIL(CW_ERROR_FILE, "%s: there is no such folder", folder);
-  int length = strlen(folder);
-  if (folder[length - 1] == '/') length--;
-  for (int turn = 0; turn < FILES; turn++) {
-    const int file = (PATTERN + turn) % FILES;
-    char *path = held->paths[file];
-    CW_REQUIRE(
-        snprintf(path, CW_PATH_BYTES, "%.*s/%s", length, folder, names[file]) < CW_PATH_BYTES,
-        "the path %.60s... is too long", folder);
-    if ((file == WEIGHTS || file == SOLUTION) && lstat(path, &found) != 0) continue;
-    CW_TRY(cw_input_open(path, &held->inputs[file]));
-    if (file != PATTERN) CW_TRY(cw_parse_npy(&held->inputs[file], &held->arrays[file]));
+  CW_TRY(batch_path(folder, BATCH_PATTERN, held->paths[BATCH_PATTERN]));
+  CW_TRY(cw_input_open(held->paths[BATCH_PATTERN], &held->inputs[BATCH_PATTERN]));
+  for (int file = 0; file < BATCH_ARRAYS; file++) {
+    CW_TRY(batch_path(folder, file, held->paths[file]));
+    if ((file == BATCH_WEIGHTS || file == BATCH_SOLUTION) && lstat(held->paths[file], &found) != 0)
+      continue;
+    CW_TRY(cw_input_open(held->paths[file], &held->inputs[file]));
+    CW_TRY(cw_parse_npy(&held->inputs[file], &held->arrays[file]));
   }
   return CW_OK;
 }
 
 static cw_status read_pattern(const cw_context *context, storage *held) {
-  const cw_input *input = &held->inputs[PATTERN];
+  const cw_input *input = &held->inputs[BATCH_PATTERN];
   const cw_market_header *header = &held->pattern.header;
   CW_TRY(cw_parse_triplets(context, input, &held->pattern));
   if (header->rows != header->columns || header->rows == 0)
@@ -62,23 +55,23 @@ static cw_array as_cells(cw_array shape) {
 
 static cw_status check_shapes(const storage *held, int64_t cells) {
   const cw_market_header *header = &held->pattern.header;
-  for (int file = 0; file < PATTERN; file++) {
+  for (int file = 0; file < BATCH_ARRAYS; file++) {
     const cw_input *input = &held->inputs[file];
     const cw_array shape = as_cells(held->arrays[file].shape);
-    const int64_t columns = file == VALUES ? header->stored : header->rows;
+    const int64_t columns = file == BATCH_VALUES ? header->stored : header->rows;
     if (!input->bytes || (shape.rows == cells && shape.columns == columns)) continue;
     if (shape.columns == columns)
       return CW_BAD_FILE(input, "it has %" PRId64 " cells, but values.npy has %" PRId64, shape.rows,
                          cells);
-    const bool whole = file == VALUES && shape.columns == held->pattern.entries;
+    const bool whole = file == BATCH_VALUES && shape.columns == held->pattern.entries;
     return CW_BAD_FILE(
         input,
         "its shape is [%" PRId64 ", %" PRId64
         "], but the %s of pattern.mtx call for [cells, %" PRId64 "]%s",
-        shape.rows, shape.columns, file == VALUES ? "entries" : "species", columns,
+        shape.rows, shape.columns, file == BATCH_VALUES ? "entries" : "species", columns,
         whole ? "; the pattern is saved as one triangle, so save it as \"general\"" : "");
   }
-  return cells > 0 ? CW_OK : CW_BAD_FILE(&held->inputs[VALUES], "%s", "it has no cells");
+  return cells > 0 ? CW_OK : CW_BAD_FILE(&held->inputs[BATCH_VALUES], "%s", "it has no cells");
 }
 
 static cw_status load_array(const cw_context *context, storage *held, int file,
@@ -102,8 +95,8 @@ static cw_status check_weights(const cw_context *context, const cw_batch_folder 
   return CW_FAIL(CW_ERROR_FILE,
                  "%s: weights must be positive, but that of cell %" PRId64 ", species %" PRId64
                  " is %g",
-                 batch->storage->paths[WEIGHTS], first / batch->species, first % batch->species,
-                 batch->weights[first]);
+                 batch->storage->paths[BATCH_WEIGHTS], first / batch->species,
+                 first % batch->species, batch->weights[first]);
 }
 
 /* Drops the repeats of an entry from the pattern, and gives each original entry's new place. */
@@ -160,12 +153,12 @@ static cw_status read_folder(const cw_context *context, const char *folder,
   batch->species = held->pattern.header.rows;
   batch->rows = held->pattern.rows;
   batch->columns = held->pattern.columns;
-  batch->cells = as_cells(held->arrays[VALUES].shape).rows;
+  batch->cells = as_cells(held->arrays[BATCH_VALUES].shape).rows;
   CW_TRY(check_shapes(held, batch->cells));
-  CW_TRY(load_array(context, held, VALUES, &batch->values));
-  CW_TRY(load_array(context, held, RHS, &batch->rhs));
-  CW_TRY(load_array(context, held, WEIGHTS, &batch->weights));
-  CW_TRY(load_array(context, held, SOLUTION, &batch->solution));
+  CW_TRY(load_array(context, held, BATCH_VALUES, &batch->values));
+  CW_TRY(load_array(context, held, BATCH_RHS, &batch->rhs));
+  CW_TRY(load_array(context, held, BATCH_WEIGHTS, &batch->weights));
+  CW_TRY(load_array(context, held, BATCH_SOLUTION, &batch->solution));
   CW_TRY(check_weights(context, batch));
   return expand_values(context, held, batch);
 }
@@ -184,8 +177,8 @@ cw_status cw_read_batch(const cw_context *context, const char *folder, cw_batch_
 void cw_batch_folder_free(cw_batch_folder *batch) {
   if (!batch || !batch->storage) return;
   storage *held = batch->storage;
-  for (int file = 0; file < FILES; file++) cw_input_close(&held->inputs[file]);
-  for (int file = 0; file < PATTERN; file++) cw_array_free(&held->converted[file]);
+  for (int file = 0; file < BATCH_FILES; file++) cw_input_close(&held->inputs[file]);
+  for (int file = 0; file < BATCH_ARRAYS; file++) cw_array_free(&held->converted[file]);
   cw_triplets_free(&held->pattern);
   cw_arena_free(&held->arena);
   free(held);
