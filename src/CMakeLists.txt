@@ -22,6 +22,7 @@ set_source_files_properties(core/error.c PROPERTIES
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(sparse)
+add_subdirectory(vector)
 
 cellwise_library(cellwise)
 

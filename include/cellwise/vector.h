@@ -31,6 +31,7 @@ typedef enum {
   CW_FORMULA_SUM,          /* z = a x + b y */
   CW_FORMULA_PRODUCT,      /* z = x y */
   CW_FORMULA_QUOTIENT,     /* z = x / y */
+  CW_FORMULA_INVERSE_OR,   /* z = 1 / x where x is not 0, else y */
   CW_FORMULA_VIOLATION     /* z = 1 where x breaks the constraint y, else 0: y = 2, 1, -1 or -2 asks
                               for x > 0, x >= 0, x <= 0 or x < 0 */
 } cw_formula;
