@@ -13,6 +13,9 @@ include(cmake/Libraries.cmake)
 include(cmake/Sundials.cmake)
 
 add_subdirectory(src)
+if(CELLWISE_SUNDIALS)
+  add_subdirectory(plugin)
+endif()
 
 if(CELLWISE_TESTS)
   enable_testing()

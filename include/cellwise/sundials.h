@@ -77,12 +77,13 @@ N_Vector N_VNew_Cellwise(const cw_context *context, int64_t cells, int32_t speci
 N_Vector N_VMake_Cellwise(const cw_context *context, int64_t cells, int32_t species,
                           cw_layout layout, double *data, SUNContext sunctx);
 
-/* The numbers, to read or write, on the context's stream if they are on a GPU. The pointer holds
- * until the next vector operation: ask again in each callback, and after each call of CVode.
+/* The numbers, to read or write, on the context's stream if they are on a GPU. For a vector from
+ * N_VNew or N_VMake the pointer holds for ever. For a clone, such as the vectors that CVODE passes
+ * to callbacks, it holds until the next vector operation: ask again each time.
  *
- * This lets the vector delay operations and run them in one pass. N_VGetArrayPointer (host) and
- * N_VGetDeviceArrayPointer (device) give pointers that hold for ever, so after either of them
- * operations on that vector run at once. */
+ * This lets clones delay operations and run them in one pass. N_VGetArrayPointer (host) and
+ * N_VGetDeviceArrayPointer (device) always give pointers that hold for ever, so after either of
+ * them operations on that vector run at once. */
 double *N_VCellwise_Data(N_Vector v);
 
 /* The cell in which the WRMS norm of `x` with weights `w` is largest, or the first in which it is
