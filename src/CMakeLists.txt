@@ -19,6 +19,7 @@ endfunction()
 
 set_source_files_properties(core/error.c PROPERTIES
                             COMPILE_DEFINITIONS CELLWISE_VERSION="${PROJECT_VERSION}")
+add_subdirectory(chem)
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(sparse)

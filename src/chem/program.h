@@ -1,0 +1,101 @@
+/* Rate constants as programs for a stack machine, valid as C and as CUDA. A program works out some
+ * of a cell's slots: the values that the cell keeps between calls. */
+#ifndef CELLWISE_CHEM_PROGRAM_H
+#define CELLWISE_CHEM_PROGRAM_H
+
+#include "cellwise/chem.h"
+#include "chem/operations.h"
+
+enum { CW_STACK_DEPTH = 8 };
+
+/* Each program may read the slots of those before it. */
+typedef enum {
+  CW_PROGRAM_CONDITIONS = 0, /* its "species" are the caller's conditions */
+  CW_PROGRAM_TIME,
+  CW_PROGRAM_SPECIES,
+  CW_PROGRAM_CONSTANTS, /* puts out each reaction's rate constant */
+  CW_PROGRAMS
+} cw_program_kind;
+
+typedef struct {
+  int32_t operation;
+  int32_t index; /* of a slot, species or output */
+  union {
+    double value;
+    int32_t run; /* how many CW_OP_ADD_SPECIES come in a row, from this one on */
+  };
+} cw_instruction;
+
+typedef struct {
+  const cw_instruction *code;
+  int32_t length;
+} cw_program;
+
+/* One call's arrays. Slots are interleaved over groups of cells; the last group is filled up with
+ * copies of the last cell. */
+typedef struct {
+  int64_t cells;
+  double *slots; /* [cells / group][slot_count][group] */
+  int32_t slot_count, group;
+  cw_state state;
+  double *output;
+  cw_strides output_strides;
+} cw_kinetics_job;
+
+#define CW_EACH_LANE for (int lane = 0; lane < lanes; lane++)
+
+/* Runs a program on the `lanes` cells of one group from `first` on. `stack` has room for
+ * CW_STACK_DEPTH * lanes values. */
+CW_INLINE void cw_run_program(cw_program program, const cw_kinetics_job *job, int64_t first,
+                              int lanes, double *__restrict__ stack) {
+  const int64_t group = job->group;
+  double *slots = job->slots + (first - first % group) * job->slot_count + first % group;
+  const cw_state state = job->state;
+#define CW_CELL cw_min(first + lane, job->cells - 1)
+#define CW_SPECIES(index) state.y[CW_CELL * state.strides.cell + (index)*state.strides.entry]
+#define CW_APPLY(name, operands, value)                     \
+  case CW_OP_##name:                                        \
+    next -= ((operands)-1) * lanes;                         \
+    CW_EACH_LANE {                                          \
+      const double a = next[lane - lanes];                  \
+      const double b = next[lane + ((operands)-2) * lanes]; \
+      (void)b;                                              \
+      next[lane - lanes] = (value);                         \
+    }                                                       \
+    continue;
+  double *next = stack;
+  for (const cw_instruction *at = program.code; at < program.code + program.length; at++) {
+    switch (at->operation) {
+      CW_OPERATIONS(CW_APPLY)
+      case CW_OP_ADD_SPECIES:
+        CW_EACH_LANE {
+          double sum = next[lane - lanes];
+          for (int32_t k = 0; k < at->run; k++) sum += CW_SPECIES(at[k].index);
+          next[lane - lanes] = sum;
+        }
+        at += at->run - 1;
+        continue;
+      case CW_OP_STORE:
+        next -= lanes;
+        CW_EACH_LANE slots[at->index * group + lane] = next[lane];
+        continue;
+      case CW_OP_OUTPUT:
+        next -= lanes;
+        CW_EACH_LANE if (first + lane < job->cells) {
+          job->output[CW_CELL * job->output_strides.cell + at->index * job->output_strides.entry] =
+              next[lane];
+        }
+        continue;
+      case CW_OP_CONSTANT: CW_EACH_LANE next[lane] = at->value; break;
+      case CW_OP_SLOT: CW_EACH_LANE next[lane] = slots[at->index * group + lane]; break;
+      case CW_OP_SPECIES: CW_EACH_LANE next[lane] = CW_SPECIES(at->index); break;
+      default: CW_EACH_LANE next[lane] = state.time + (state.times ? state.times[CW_CELL] : 0);
+    }
+    next += lanes;
+  }
+#undef CW_APPLY
+#undef CW_SPECIES
+#undef CW_CELL
+}
+
+#endif

@@ -1,0 +1,150 @@
+#include "chem/schedule.h"
+
+#include <stdlib.h>
+
+#include "chem/collections.h"
+#include "core/numeric.h"
+
+/* A run of the scheduler's terms, and the term that takes its sum. */
+typedef struct {
+  int32_t first, count;
+  int32_t result;
+} piece;
+
+typedef struct {
+  cw_arena arena;
+  cw_schedule_shape shape;
+  cw_schedule *schedule;
+  CW_LIST(cw_term) terms; /* those still to be added up, by output */
+  CW_LIST(int32_t) slice_starts;
+  CW_LIST(double) coefficients;
+  CW_LIST(int32_t) sources;
+} scheduler;
+
+static int32_t degree(const cw_monomial *monomial) {
+  int32_t count = 0;
+  while (count < CW_MAX_FACTORS && monomial->factors[count] != CW_ITEM_ONE) count++;
+  return count;
+}
+
+/* Gives each monomial its item, and copies the terms with those as their sources. */
+static void place_products(scheduler *s, cw_arena *kept, const cw_polynomials *from) {
+  cw_schedule *to = s->schedule;
+  int32_t *items = CW_NEW(&s->arena, int32_t, from->monomial_count);
+  cw_monomial *products = CW_NEW(kept, cw_monomial, from->monomial_count);
+  if (!items || !products) return;
+  int32_t count = 0;
+  for (int32_t factors = 0; factors <= CW_MAX_FACTORS; factors++) {
+    for (int32_t i = 0; i < from->monomial_count; i++) {
+      if (degree(&from->monomials[i]) != factors) continue;
+      items[i] = factors < 2 ? from->monomials[i].factors[0] : to->first_product + count;
+      if (factors >= 2) products[count++] = from->monomials[i];
+    }
+    to->products_end[factors] = count;
+  }
+  to->products = products;
+  to->items = to->first_sum = to->first_product + count;
+  for (int32_t i = 0; i < from->term_count; i++) {
+    cw_term term = from->terms[i];
+    term.source = items[term.source];
+    if (term.coefficient != 0) CW_PUSH(&s->arena, s->terms, term);
+  }
+}
+
+static void emit(scheduler *s, double coefficient, int32_t source) {
+  CW_PUSH(&s->arena, s->coefficients, coefficient);
+  CW_PUSH(&s->arena, s->sources, source);
+}
+
+/* Brings to the front a term whose bank is not among those `taken`, if there is one. */
+static void avoid_banks(cw_term *terms, int32_t count, int32_t banks, uint32_t taken) {
+  for (int32_t i = 0; i < count; i++) {
+    const cw_term term = terms[i];
+    if (taken >> term.source % banks & 1) continue;
+    terms[i] = terms[0];
+    terms[0] = term;
+    return;
+  }
+}
+
+/* Short pieces, and missing ones, are filled up with 0 * 1. */
+static void emit_slice(scheduler *s, const piece *pieces, int32_t count) {
+  const int32_t banks = s->shape.banks;
+  uint32_t taken = 0;
+  for (int32_t step = 0; step < pieces[0].count; step++)
+    for (int32_t i = 0; i < s->shape.width; i++) {
+      if (i % banks == 0) taken = 0;
+      if (i >= count || step >= pieces[i].count) {
+        emit(s, 0, CW_ITEM_ONE);
+        continue;
+      }
+      cw_term *term = &s->terms.at[pieces[i].first + step];
+      avoid_banks(term, pieces[i].count - step, banks, taken);
+      taken |= 1U << term->source % banks;
+      emit(s, term->coefficient, term->source);
+    }
+  CW_PUSH(&s->arena, s->slice_starts, s->sources.count);
+}
+
+static int longest_first(const void *a, const void *b) {
+  const piece *x = a;
+  const piece *y = b;
+  return x->count != y->count ? y->count - x->count : x->first - y->first;
+}
+
+/* Replaces each output's terms with one term for each piece of them. False if none has several. */
+static bool add_level(scheduler *s) {
+  const cw_term *terms = s->terms.at;
+  piece *pieces = CW_NEW(&s->arena, piece, s->terms.count);
+  cw_term *results = CW_NEW(&s->arena, cw_term, s->terms.count);
+  if (!pieces || !results) return false;
+  int32_t piece_count = 0;
+  int32_t result_count = 0;
+  for (int32_t first = 0, end = 0; first < s->terms.count;) {
+    while (end < s->terms.count && terms[end].output == terms[first].output) end++;
+    const int32_t count = cw_divide_up(end - first, cw_divide_up(end - first, s->shape.piece));
+    results[result_count] = terms[first];
+    if (count > 1) pieces[piece_count++] = (piece){first, count, result_count};
+    result_count++;
+    first += count;
+  }
+  qsort(pieces, piece_count, sizeof *pieces, longest_first);
+  for (int32_t i = 0; i < piece_count; i++) {
+    if (i % s->shape.width == 0) emit_slice(s, pieces + i, piece_count - i);
+    results[pieces[i].result].coefficient = 1;
+    results[pieces[i].result].source = s->schedule->items + i;
+  }
+  s->schedule->items += cw_round_up(piece_count, s->shape.width);
+  s->terms.at = results;
+  s->terms.count = result_count;
+  return piece_count > 0;
+}
+
+static void emit_outputs(scheduler *s) {
+  s->schedule->first_output = s->sources.count;
+  for (int32_t output = 0, next = 0; output < s->schedule->outputs; output++) {
+    const bool has_term = next < s->terms.count && s->terms.at[next].output == output;
+    const cw_term term = has_term ? s->terms.at[next++] : (cw_term){0, output, CW_ITEM_ONE};
+    emit(s, term.coefficient, term.source);
+  }
+}
+
+cw_status cw_schedule_build(cw_arena *arena, const cw_polynomials *polynomials,
+                            cw_schedule_shape shape, cw_schedule *schedule) {
+  *schedule = (cw_schedule){
+      .species = polynomials->species,
+      .slots = polynomials->slots,
+      .first_product = CW_FIRST_SPECIES_ITEM + polynomials->species + polynomials->slots,
+      .outputs = polynomials->outputs};
+  scheduler s = {.shape = shape, .schedule = schedule};
+  place_products(&s, arena, polynomials);
+  CW_PUSH(&s.arena, s.slice_starts, 0);
+  while (add_level(&s)) schedule->level_starts[++schedule->levels] = s.slice_starts.count - 1;
+  emit_outputs(&s);
+  if (arena->status == CW_OK) arena->status = s.arena.status;
+  schedule->slice_starts = CW_KEEP(arena, s.slice_starts);
+  schedule->coefficients = CW_KEEP(arena, s.coefficients);
+  schedule->sources = CW_KEEP(arena, s.sources);
+  cw_arena_free(&s.arena);
+  return arena->status;
+}
