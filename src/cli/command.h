@@ -64,6 +64,9 @@ void cli_report(cli_call *call, const char *key, json_t *value);
 void cli_report_text(cli_call *call, const char *key, const char *value);
 void cli_report_integer(cli_call *call, const char *key, int64_t value);
 void cli_report_real(cli_call *call, const char *key, double value);
+/* Adds `value` to a JSON array. If memory runs out the array becomes NULL, and so fails the report.
+ */
+void cli_append(json_t **array, json_t *value);
 
 /* Prints "cellwise: " and a line on standard error. */
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -5,18 +5,17 @@ static cw_status report_gpus(cli_call *call) {
   int32_t count = 0;
   if (cw_device_count(&count) != CW_OK) cli_report_text(call, "no_gpu_because", cw_last_error());
   json_t *gpus = json_array();
-  cli_report(call, "gpus", json_incref(gpus));
   cw_status status = CW_OK;
   for (int32_t device = 0; device < count; device++) {
     cw_device_info card;
     status = cw_device_describe(device, &card);
     if (status != CW_OK) break;
-    json_array_append_new(
-        gpus, json_pack("{si ss si si sI sI}", "device", device, "name", card.name, "capability",
-                        card.capability, "multiprocessors", card.multiprocessors, "total_bytes",
-                        (json_int_t)card.total_bytes, "free_bytes", (json_int_t)card.free_bytes));
+    cli_append(&gpus,
+               json_pack("{si ss si si sI sI}", "device", device, "name", card.name, "capability",
+                         card.capability, "multiprocessors", card.multiprocessors, "total_bytes",
+                         (json_int_t)card.total_bytes, "free_bytes", (json_int_t)card.free_bytes));
   }
-  json_decref(gpus);
+  cli_report(call, "gpus", gpus);
   return status;
 }
 

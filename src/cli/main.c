@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli/frame.h"
+#include "io/output.h"
 
 /* Each of these names a cli_<name>_command, defined in the command's own file. */
 // clang-format off
@@ -62,12 +63,26 @@ static cw_status dispatch(int count, char **words, cli_call *call) {
   return CW_OK;
 }
 
+static void end_by_signal(int number) {
+  cw_output_abandon_all();  // NOLINT(bugprone-signal-handler): it only calls unlink
+  signal(number, SIG_DFL);
+  raise(number);
+}
+
+/* Leaves no half-written file behind. A signal that is ignored, as under nohup, stays so. */
+static void handle_signals(void) {
+  static const int fatal[] = {SIGHUP, SIGINT, SIGTERM, SIGXCPU};
+  for (size_t k = 0; k < sizeof fatal / sizeof *fatal; k++)
+    if (signal(fatal[k], end_by_signal) == SIG_IGN) signal(fatal[k], SIG_IGN);
+  signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an ordinary failure to write */
+}
+
 int main(int count, char **words) {
   if (count < 2) {
     print_usage(stderr);
     return EXIT_BAD_INPUT;
   }
-  signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an ordinary failure to write */
+  handle_signals();
   cli_call call = {.report = json_object()};
   cw_status status = dispatch(count - 1, words + 1, &call);
   if (status == CW_OK && (fflush(stdout) != 0 || ferror(stdout)))

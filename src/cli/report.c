@@ -28,6 +28,12 @@ void cli_report_real(cli_call *call, const char *key, double value) {
   cli_report(call, key, isfinite(value) ? json_real(value) : json_null());
 }
 
+void cli_append(json_t **array, json_t *value) {
+  if (json_array_append_new(*array, value) == 0) return;
+  json_decref(*array);
+  *array = NULL;
+}
+
 void cli_warn(const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);

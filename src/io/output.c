@@ -15,7 +15,29 @@
 
 _Static_assert(CW_PATH_BYTES >= PATH_MAX, "realpath needs room for any path");
 
-enum { PIECE_BYTES = 1 << 20 };
+enum { PIECE_BYTES = 1 << 20, LISTED_OUTPUTS = 8 };
+
+/* The names of the open temporary files, for cw_output_abandon_all. */
+static struct cw_unfinished {
+  atomic_bool taken;
+  atomic_bool named;
+  char name[sizeof((cw_output){0}).temporary];
+} unfinished[LISTED_OUTPUTS];
+
+static void list_unfinished(cw_output *output) {
+  for (int k = 0; k < LISTED_OUTPUTS; k++) {
+    if (atomic_exchange(&unfinished[k].taken, true)) continue;
+    output->listed = &unfinished[k];
+    memcpy(unfinished[k].name, output->temporary, sizeof output->temporary);
+    unfinished[k].named = true;
+    return;
+  }
+}
+
+void cw_output_abandon_all(void) {
+  for (int k = 0; k < LISTED_OUTPUTS; k++)
+    if (unfinished[k].named) unlink(unfinished[k].name);
+}
 
 static cw_status cannot_write(const char *path) {
   return CW_FAIL(CW_ERROR_FILE, "%s: cannot write: %s", path, strerror(errno));
@@ -31,6 +53,7 @@ static FILE *create_temporary(cw_output *output) {
              output->path, getpid(), serial++);
     stream = fopen(output->temporary, "wxe");
   } while (!stream && errno == EEXIST);
+  if (stream) list_unfinished(output);
   return stream;
 }
 
@@ -64,6 +87,10 @@ cw_status cw_output_close(cw_output *output, cw_status status) {
   if (status == CW_OK && rename(output->temporary, output->path) != 0)
     status = cannot_write(output->path);
   if (status != CW_OK) remove(output->temporary);
+  if (output->listed) {
+    output->listed->named = false;
+    output->listed->taken = false;
+  }
   return status;
 }
 

@@ -20,6 +20,7 @@ typedef struct {
   FILE *stream; /* errors in writing to it are caught when it is closed */
   char path[CW_PATH_BYTES];
   char temporary[CW_PATH_BYTES + 64]; /* for writers that need a name; "" if written directly */
+  struct cw_unfinished *listed;
 } cw_output;
 
 cw_status cw_output_open(const char *path, cw_output *output);
@@ -30,6 +31,8 @@ cw_status cw_output_close(cw_output *output, cw_status status);
 cw_status cw_output_flush(cw_output *output);
 /* Fails if `path` could not be written, and changes nothing. */
 cw_status cw_output_check(const char *path);
+/* Removes the temporary files of the open outputs. Safe in the handler of a fatal signal. */
+void cw_output_abandon_all(void);
 
 /* Formats the items from `first` up to `last` into `text`, and returns the end of what it wrote. */
 typedef char *cw_formatter(const void *data, int64_t first, int64_t last, char *text);
