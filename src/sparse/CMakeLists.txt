@@ -1,1 +1,2 @@
-cellwise_sources(sparse/assemble.c sparse/matrix.c)
+cellwise_sources(sparse/matrix.c cpu/sparse/assemble.c device/sparse/assemble.cu
+                 device/sparse/primitives.cu)
