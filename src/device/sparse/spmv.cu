@@ -1,0 +1,187 @@
+// y = alpha A x + beta y on the GPU: planning the tiles, and running them.
+#include "device/sparse/tile.cuh"
+
+namespace cw::sparse {
+namespace {
+
+// The farthest point up to `limit` that one tile can reach.
+__device__ cw_point next_cut(const cw_csr &csr, cw_point from, cw_point limit) {
+  const int32_t last_row = min(from.row + kTileRows, limit.row);
+  const int32_t entry = min(from.entry + kTileEntries, limit.entry);
+  const int32_t row = cw_last_up_to(csr.row_starts, from.row, last_row + 1, entry);
+  if (row == from.row + kTileRows) return {row, csr.row_starts[row]};
+  return row == from.row ? cw_point{row, entry} : cw_settle(&csr, row, entry);
+}
+
+// A thread cuts one stretch into tiles. Without `cuts` it only counts them, into `firsts`.
+__global__ void cut_stretches(cw_csr csr, int32_t *firsts, cw_point *cuts) {
+  const int32_t stretch = int32_t(thread_index());
+  if (stretch >= cw_count_stretches(&csr)) return;
+  const cw_point limit = cw_stretch_start(&csr, stretch + 1);
+  cw_point at = cw_stretch_start(&csr, stretch);
+  int32_t tile = cuts ? firsts[stretch] : 0;
+  if (cuts && stretch == 0) cuts[0] = at;
+  while (at.row < limit.row || at.entry < limit.entry) {
+    at = next_cut(csr, at, limit);
+    tile++;
+    if (cuts) cuts[tile] = at;
+  }
+  if (!cuts) firsts[stretch] = tile;
+}
+
+// Covers a tile's columns with windows from the left. Fails if that takes too many.
+__device__ bool encode_columns(const int32_t *columns, int entries, cw_tile_code *code) {
+  const int lane = lane_index();
+  int32_t uncovered[kRun];
+  uint32_t pairs[kRun / 2] = {};
+  int32_t own_window = 0;
+  for (int k = 0; k < kRun; k++)
+    uncovered[k] = k * kWarp + lane < entries ? columns[k * kWarp + lane] : INT32_MAX;
+  for (int window = 0;; window++) {
+    int32_t first = INT32_MAX;
+    for (const int32_t column : uncovered) first = min(first, column);
+    for (int distance = 1; distance < kWarp; distance *= 2)
+      first = min(first, __shfl_xor_sync(kAllLanes, first, distance));
+    if (first == INT32_MAX) break;
+    if (window == kWindows) return false;
+    if (window == lane) own_window = first;
+    for (int k = 0; k < kRun; k++) {
+      if (uncovered[k] - first >= 1 << kWindowBits) continue;
+      pairs[k / 2] |= uint32_t(window << kWindowBits | (uncovered[k] - first)) << (k % 2 * 16);
+      uncovered[k] = INT32_MAX;
+    }
+  }
+  for (int k = 0; k < kRun / 2; k++) code->pairs[lane][k] = pairs[k];
+  if (lane < kWindows) code->windows[lane] = own_window;
+  return true;
+}
+
+// A warp writes the compact form of one tile. The labels start as zeros.
+__global__ void encode_tiles(cw_csr csr, const cw_point *cuts, int32_t tiles, cw_tile_label *labels,
+                             cw_tile_code *codes, uint8_t *row_ends) {
+  const int32_t tile = int32_t(thread_index() / kWarp);
+  if (tile >= tiles) return;
+  const cw_point from = cuts[tile], to = cuts[tile + 1];
+  cw_tile_label &label = labels[tile];
+  for (int32_t row = from.row + lane_index(); row < to.row; row += kWarp) {
+    const int end = csr.row_starts[row + 1] - from.entry;
+    row_ends[row] = uint8_t(end);
+    if (end > 0)
+      atomicOr(reinterpret_cast<unsigned *>(label.last_of_row) + (end - 1) / 32,
+               1U << (end - 1) % 32);
+  }
+  const int entries = to.entry - from.entry;
+  const bool narrow = encode_columns(csr.column_indices + from.entry, entries, codes + tile);
+  if (lane_index() != 0) return;
+  label.row = from.row;
+  label.entry = from.entry;
+  label.rows = uint16_t(to.row - from.row);
+  label.entries = uint16_t(entries);
+  label.coded = narrow && entries * sizeof(int32_t) > sizeof(cw_tile_code);
+  label.ends_split = cw_ends_split(&csr, cuts, tile);
+}
+
+// Lists the long splits, then the others. `places` has one element for each tile in either role;
+// without `splits` it is only marked.
+__global__ void list_splits(cw_tiling tiling, int32_t *places, cw_split *splits) {
+  const int32_t tile = int32_t(thread_index());
+  if (tile >= tiling.tiles || !tiling.labels[tile].ends_split) return;
+  const cw_split split = cw_split_ended_by(tiling.cuts, tile);
+  int32_t &place = places[is_long(split) ? tile : tiling.tiles + tile];
+  if (splits)
+    splits[place] = split;
+  else
+    place = 1;
+}
+
+cw_status plan_cuts(cw_arena *arena, cw_tiling &tiling) {
+  const cw_context *context = arena->context;
+  const int32_t stretches = cw_count_stretches(&tiling.csr);
+  const Shape shape = {cw_divide_up(stretches, kWarp), kWarp};
+  Scratch scratch(context);
+  auto *firsts = take<int32_t>(&scratch, stretches + 1);
+  CW_TRY(scratch.status);
+  CW_TRY(launch(context, cut_stretches, shape, tiling.csr, firsts, nullptr));
+  CW_TRY(count_up(context, firsts, stretches, &tiling.tiles));
+  auto *cuts = take<cw_point>(arena, tiling.tiles + 1);
+  CW_TRY(arena->status);
+  tiling.cuts = cuts;
+  CW_TRY(launch(context, cut_stretches, shape, tiling.csr, firsts, cuts));
+  return cw_context_synchronize(context);
+}
+
+cw_status plan_codes(cw_arena *arena, cw_tiling &tiling) {
+  auto *labels = take<cw_tile_label>(arena, tiling.tiles);
+  auto *codes = take<cw_tile_code>(arena, tiling.tiles);
+  auto *row_ends = take<uint8_t>(arena, tiling.csr.rows);
+  CW_TRY(arena->status);
+  tiling.labels = labels;
+  tiling.codes = codes;
+  tiling.row_ends = row_ends;
+  CW_TRY(cw_zero(arena->context, labels, tiling.tiles * sizeof *labels));
+  return launch(arena->context, encode_tiles, each(int64_t(tiling.tiles) * kWarp), tiling.csr,
+                tiling.cuts, tiling.tiles, labels, codes, row_ends);
+}
+
+cw_status plan_splits(cw_arena *arena, cw_tiling &tiling) {
+  const cw_context *context = arena->context;
+  Scratch scratch(context);
+  auto *places = take<int32_t>(&scratch, 2 * tiling.tiles + 1);
+  CW_TRY(scratch.status);
+  CW_TRY(cw_zero(context, places, 2 * tiling.tiles * sizeof *places));
+  CW_TRY(launch(context, list_splits, each(tiling.tiles), tiling, places, nullptr));
+  CW_TRY(count_up(context, places, 2 * tiling.tiles, &tiling.split_count));
+  if (tiling.split_count == 0) return CW_OK;
+  auto *splits = take<cw_split>(arena, tiling.split_count);
+  tiling.splits = splits;
+  tiling.heads = take<double>(arena, tiling.tiles);
+  tiling.tails = take<double>(arena, tiling.tiles);
+  CW_TRY(arena->status);
+  CW_TRY(launch(context, list_splits, each(tiling.tiles), tiling, places, splits));
+  return cw_copy(context, &tiling.long_splits, places + tiling.tiles, sizeof *places);
+}
+
+cw_status plan(cw_arena *arena, const cw_csr *csr, cw_tiling *tiling) {
+  *tiling = {};
+  tiling->csr = *csr;
+  CW_TRY(plan_cuts(arena, *tiling));
+  CW_TRY(plan_codes(arena, *tiling));
+  return plan_splits(arena, *tiling);
+}
+
+struct Blend {
+  double alpha, beta;
+  double *y;
+  __device__ void operator()(int32_t row, double sum) const { cw_blend(alpha, sum, beta, y + row); }
+};
+
+constexpr int kThreads = 256;
+constexpr int kResidentBlocks = 4;
+constexpr int kSplitThreads = 1024;
+
+template <int Resident>
+__global__ void __launch_bounds__(kThreads, Resident)
+    blend_tiles(cw_tiling tiling, const double *__restrict__ x, Blend blend) {
+  multiply_tiles(tiling, x, blend);
+}
+
+__global__ void __launch_bounds__(kSplitThreads) blend_splits(cw_tiling tiling, Blend blend) {
+  finish_splits(tiling, blend);
+}
+
+cw_status apply(const cw_context *context, const cw_tiling *tiling, double alpha, const double *x,
+                double beta, double *y) {
+  const Blend blend = {alpha, beta, y};
+  const int64_t blocks = cw_min(cw_divide_up(tiling->tiles, kThreads / kWarp),
+                                kResidentBlocks * context->card.multiprocessors);
+  CW_TRY(launch(context, blend_tiles<kResidentBlocks>, {blocks, kThreads, slot_bytes(kThreads)},
+                *tiling, x, blend));
+  const int64_t split_blocks =
+      cw_max(tiling->long_splits, cw_divide_up(tiling->split_count, kSplitThreads / kSplitLanes));
+  return launch(context, blend_splits, {split_blocks, kSplitThreads}, *tiling, blend);
+}
+
+}  // namespace
+}  // namespace cw::sparse
+
+const cw_spmv_operations cw_cuda_spmv = {cw::sparse::plan, cw::sparse::apply};
