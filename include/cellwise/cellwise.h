@@ -6,9 +6,12 @@
 #include "cellwise/chem.h"
 #include "cellwise/context.h"
 #include "cellwise/io.h"
+#include "cellwise/iterative.h"
+#include "cellwise/masked.h"
 #include "cellwise/plan.h"
 #include "cellwise/solver.h"
 #include "cellwise/sparse.h"
+#include "cellwise/spmv.h"
 #include "cellwise/status.h"
 #include "cellwise/vector.h"
 

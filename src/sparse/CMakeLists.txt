@@ -2,3 +2,4 @@ cellwise_sources(sparse/matrix.c cpu/sparse/assemble.c device/sparse/assemble.cu
                  device/sparse/primitives.cu)
 cellwise_sources(sparse/masked.c cpu/sparse/masked.c device/sparse/masked.cu)
 cellwise_sources(sparse/spmv.c cpu/sparse/spmv.c device/sparse/spmv.cu)
+cellwise_sources(sparse/iterative.c cpu/sparse/iterative.c device/sparse/iterative.cu)
