@@ -3,6 +3,7 @@
 add_executable(cellwise_driver
   main.c options.c report.c timing.c
   info.c
+  mxm.c spmv.c triangles.c
 )
 set_target_properties(cellwise_driver PROPERTIES OUTPUT_NAME cellwise)
 target_link_libraries(cellwise_driver PRIVATE cellwise_static cellwise_reference
