@@ -17,7 +17,7 @@ if(CELLWISE_CUDA)
   list(APPEND wrapped cudaMalloc cudaMallocHost cudaFree cudaFreeHost)
 endif()
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
-target_link_options(test_support PUBLIC ${wrapped})
+target_link_options(test_support PUBLIC ${wrapped} LINKER:--undefined=__wrap_free)
 
 # cellwise_test(name sources...) builds test_<name>. Its C++ files compile as one, which saves
 # parsing GoogleTest for each.
@@ -39,3 +39,4 @@ function(cellwise_test_driver name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(sparse)
