@@ -42,7 +42,7 @@ enum {
 };
 
 typedef enum {
-  CW_CONDITION_ENVIRONMENT = 0, /* one of the first three */
+  CW_CONDITION_ENVIRONMENT = 0, /* one of the first three, or MUSICA's "air_density" */
   CW_CONDITION_FIXED_SPECIES,
   CW_CONDITION_PHOTOLYSIS,
   CW_CONDITION_INPUT /* any other value that the files do not define */

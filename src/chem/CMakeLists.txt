@@ -2,5 +2,14 @@ cellwise_sources(
   chem/collections.c chem/draft.c chem/graph.c chem/mechanism.c
   chem/formula.c chem/fortran.c chem/kpp.c chem/kpp_laws.c chem/kpp_sections.c chem/scanner.c
   chem/symbols.c
+  chem/config.c chem/config_reactions.c chem/document.c
   chem/polynomials.c chem/programs.c chem/schedule.c
   chem/kinetics.c cpu/chem/kinetics.c device/chem/kinetics.cu)
+
+cellwise_find(YAML yaml.h yaml)
+if(CELLWISE_HAVE_YAML)
+  target_link_libraries(cellwise_objects PUBLIC cellwise::found::YAML)
+  set_source_files_properties(document.c DIRECTORY .. PROPERTIES COMPILE_DEFINITIONS CELLWISE_YAML)
+else()
+  message(STATUS "cellwise: no libyaml; building without CAMP and MUSICA mechanisms")
+endif()

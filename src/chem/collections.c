@@ -34,13 +34,13 @@ bool cw_text_equal(cw_text a, cw_text b) {
   return true;
 }
 
-bool cw_text_is(cw_text text, const char *words) {
-  while (*words) {
-    const cw_text word = {words, (int32_t)strcspn(words, " ")};
-    if (cw_text_equal(text, word)) return true;
-    words += word.length + (words[word.length] == ' ');
+bool cw_text_among(cw_text text, const char *choices, char separator) {
+  for (const char *start = choices;; choices++) {
+    if (*choices && *choices != separator) continue;
+    if (cw_text_equal(text, cw_text_between(start, choices))) return true;
+    if (!*choices) return false;
+    start = choices + 1;
   }
-  return false;
 }
 
 bool cw_text_starts(cw_text text, const char *prefix) {

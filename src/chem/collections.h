@@ -44,9 +44,12 @@ static inline cw_text cw_text_between(const char *start, const char *end) {
   return (cw_text){start, (int32_t)(end - start)};
 }
 
-/* These three ignore letter case. The `words` have one space between each two. */
+/* These ignore letter case. */
 bool cw_text_equal(cw_text a, cw_text b);
-bool cw_text_is(cw_text text, const char *words);
+bool cw_text_among(cw_text text, const char *choices, char separator);
+static inline bool cw_text_is(cw_text text, const char *words) {
+  return cw_text_among(text, words, ' ');
+}
 bool cw_text_starts(cw_text text, const char *prefix);
 
 /* Packs strings into few allocations. Start with all zeros. */

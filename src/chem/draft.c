@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #include "core/error.h"
 
@@ -84,6 +85,25 @@ char *cw_draft_load(cw_draft *draft, const char *path, cw_place from, int32_t *l
   return text + mark;
 }
 
+bool cw_draft_first_sight(cw_draft *draft, const char *path) {
+  struct stat file;
+  if (stat(path, &file) != 0) return true;
+  const uint64_t identity[] = {file.st_dev, file.st_ino};
+  if (cw_dictionary_find(&draft->files, CW_KEY(identity)) != CW_ABSENT) return false;
+  cw_dictionary_set(&draft->arena, &draft->files, CW_KEY(identity), 0);
+  return true;
+}
+
+bool cw_is_file(const char *path) {
+  struct stat file;
+  return stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+bool cw_path_ends(const char *path, const char *extensions) {
+  const char *dot = strrchr(path, '.');
+  return dot && cw_text_is(cw_text_of(dot), extensions);
+}
+
 const char *cw_draft_beside(cw_draft *draft, const char *from, const char *name) {
   const char *slash = name[0] == '/' ? NULL : strrchr(from, '/');
   return cw_draft_string(draft, "%.*s%s", slash ? (int)(slash + 1 - from) : 0, from, name);
@@ -141,8 +161,7 @@ int32_t cw_draft_air(cw_draft *draft) {
   const int32_t pressure = cw_graph_leaf(graph, CW_OP_SLOT, CW_PRESSURE);
   const int32_t temperature = cw_graph_leaf(graph, CW_OP_SLOT, CW_TEMPERATURE);
   const int32_t ratio = cw_graph_apply(graph, CW_OP_DIVIDE, pressure, temperature);
-  const int32_t per_cm3 = cw_graph_constant(graph, 1e-6 / CW_BOLTZMANN);
-  return cw_graph_apply(graph, CW_OP_MULTIPLY, ratio, per_cm3);
+  return cw_graph_scale(graph, ratio, 1e-6 / CW_BOLTZMANN);
 }
 
 void cw_draft_add_reaction(cw_draft *draft, cw_text name, cw_place place) {

@@ -7,8 +7,9 @@
 #include "cellwise/chem.h"
 #include "chem/graph.h"
 
-#define CW_BOLTZMANN 1.380649e-23 /* J/K */
-#define CW_AVOGADRO 6.02214076e23 /* 1/mol */
+#define CW_BOLTZMANN 1.380649e-23           /* J/K */
+#define CW_AVOGADRO 6.02214076e23           /* 1/mol */
+#define CW_MOLE_PER_M3 (1e-6 * CW_AVOGADRO) /* in molecules/cm3 */
 
 enum { CW_MAX_ORDER = 8 /* reactants of one reaction */, CW_MAX_FILE_BYTES = 1 << 27 };
 
@@ -45,6 +46,7 @@ typedef struct {
   cw_mechanism_options options;
   cw_mechanism_format format;
   double start, end, step;
+  cw_dictionary files; /* those read, by device and inode */
   CW_LIST(cw_draft_species) species;
   cw_dictionary species_index;
   int32_t variables;                /* how many species have been settled as variable */
@@ -74,6 +76,11 @@ const char *cw_draft_string(cw_draft *draft, const char *format, ...)
 /* A text file's content without its byte-order mark, with a NUL after it; NULL after an error.
  * `from` is where the file was asked for, and may be all zeros. */
 char *cw_draft_load(cw_draft *draft, const char *path, cw_place from, int32_t *length);
+/* False for a file that has been named before, whose reactions must not count twice. */
+bool cw_draft_first_sight(cw_draft *draft, const char *path);
+bool cw_is_file(const char *path);
+/* Whether the path has one of the `extensions`, which have a space between each two. */
+bool cw_path_ends(const char *path, const char *extensions);
 /* The path of `name`, taken from the folder of the file `from`. */
 const char *cw_draft_beside(cw_draft *draft, const char *from, const char *name);
 

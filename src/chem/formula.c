@@ -123,8 +123,7 @@ static value operand(parser *p, int32_t above) {
   if (cw_scan_take(text, "+")) return expression(p, signed_part);
   if (cw_scan_take(text, "-")) {
     const value x = expression(p, signed_part);
-    return (value){cw_graph_apply(graph, CW_OP_MULTIPLY, x.node, cw_graph_constant(graph, -1)),
-                   x.integer};
+    return (value){cw_graph_scale(graph, x.node, -1), x.integer};
   }
   if (cw_scan_take(text, "(")) {
     const value inner = expression(p, LOOSEST);

@@ -77,6 +77,10 @@ int32_t cw_graph_apply(cw_graph *graph, cw_operation operation, int32_t a, int32
   return intern(graph, (cw_node){0, operation, a, binary ? b : -1, varies});
 }
 
+int32_t cw_graph_scale(cw_graph *graph, int32_t a, double factor) {
+  return cw_graph_apply(graph, CW_OP_MULTIPLY, a, cw_graph_constant(graph, factor));
+}
+
 int32_t cw_graph_not(cw_graph *graph, int32_t truth) {
   return cw_graph_apply(graph, CW_OP_SUBTRACT, cw_graph_constant(graph, 1), truth);
 }

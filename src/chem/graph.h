@@ -30,6 +30,7 @@ int32_t cw_graph_constant(cw_graph *graph, double value);
 int32_t cw_graph_leaf(cw_graph *graph, cw_operation operation, int32_t index);
 /* An operation with one operand ignores `b`. */
 int32_t cw_graph_apply(cw_graph *graph, cw_operation operation, int32_t a, int32_t b);
+int32_t cw_graph_scale(cw_graph *graph, int32_t a, double factor);
 /* 1 - truth. */
 int32_t cw_graph_not(cw_graph *graph, int32_t truth);
 /* truth ? a : b. */

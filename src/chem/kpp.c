@@ -179,8 +179,7 @@ static void define_air(reader *r) {
   const bool given = !isnan(r->cfactor);
   const int32_t cfactor =
       cw_draft_input(draft, (cw_condition){"CFACTOR", "", CW_CONDITION_INPUT, .value = r->cfactor});
-  const int32_t from_cfactor =
-      cw_graph_apply(graph, CW_OP_MULTIPLY, cfactor, cw_graph_constant(graph, 1e6));
+  const int32_t from_cfactor = cw_graph_scale(graph, cfactor, 1e6);
   interpreter->cfactor =
       cw_graph_apply(graph, CW_OP_OTHERWISE, cfactor, cw_graph_constant(graph, 1));
   if (given) {

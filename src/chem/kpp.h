@@ -30,7 +30,6 @@ typedef struct {
 typedef struct {
   cw_draft *draft;
   CW_LIST(cw_kpp_section) sections;
-  cw_dictionary files; /* those read, by device and inode */
   int32_t depth;
 } cw_kpp;
 

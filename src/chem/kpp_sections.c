@@ -1,6 +1,5 @@
 /* Cuts KPP files into sections at their # commands, following #INCLUDE and #MODEL. */
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "chem/kpp.h"
 
@@ -36,11 +35,6 @@ static const keyword *look_up(const keyword *table, int32_t count, cw_text word)
   return NULL;
 }
 
-static bool is_file(const char *path) {
-  struct stat file;
-  return stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
 /* Looks beside the including file, and then where KPP does. */
 static const char *find(cw_draft *draft, cw_place from, cw_text name, const char *suffix) {
   const char *file = cw_draft_string(draft, "%.*s%s", name.length, name.at, suffix);
@@ -48,7 +42,7 @@ static const char *find(cw_draft *draft, cw_place from, cw_text name, const char
   const char *paths[] = {cw_draft_beside(draft, from.file, file), file,
                          home ? cw_draft_string(draft, "%s/models/%s", home, file) : ""};
   for (int32_t i = 0; i < CW_COUNT(paths); i++)
-    if (is_file(paths[i])) return paths[i];
+    if (cw_is_file(paths[i])) return paths[i];
   return NULL;
 }
 
@@ -132,11 +126,6 @@ static cw_kpp_kind take_command(cw_kpp *kpp, char *file, cw_scanner *text) {
   return CW_KPP_NOTHING;
 }
 
-static bool is_fortran(const char *path) {
-  const char *dot = strrchr(path, '.');
-  return dot && cw_text_is(cw_text_of(dot), ".f90");
-}
-
 void cw_kpp_add_text(cw_kpp *kpp, const char *path, char *text, int32_t length) {
   if (memchr(text, 0, length))
     cw_draft_fail(kpp->draft, (cw_place){path, 0},
@@ -144,7 +133,7 @@ void cw_kpp_add_text(cw_kpp *kpp, const char *path, char *text, int32_t length) 
   for (int32_t i = 0; i < length; i++)
     if (text[i] == '\r') text[i] = text[i + 1] == '\n' ? ' ' : '\n';
   cw_scanner rest = {text, text + length, {path, 1}};
-  if (is_fortran(path)) {
+  if (cw_path_ends(path, ".f90")) {
     add_section(kpp, CW_KPP_ROUTINES, text, rest);
     return;
   }
@@ -155,15 +144,9 @@ void cw_kpp_add_text(cw_kpp *kpp, const char *path, char *text, int32_t length) 
   }
 }
 
-/* A file counts once however often it is named, or its reactions would count twice. */
 void cw_kpp_add_file(cw_kpp *kpp, const char *path, cw_place from) {
   cw_draft *draft = kpp->draft;
-  struct stat file;
-  if (stat(path, &file) == 0) {
-    const uint64_t identity[] = {file.st_dev, file.st_ino};
-    if (cw_dictionary_find(&kpp->files, CW_KEY(identity)) != CW_ABSENT) return;
-    cw_dictionary_set(&draft->arena, &kpp->files, CW_KEY(identity), 0);
-  }
+  if (!cw_draft_first_sight(draft, path)) return;
   if (++kpp->depth > MOST_DEPTH) cw_draft_exceed(draft, from, MOST_DEPTH, "nested files");
   int32_t length = 0;
   char *text = cw_draft_load(draft, path, from, &length);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "chem/compile.h"
+#include "chem/config.h"
 #include "chem/kpp.h"
 #include "core/error.h"
 
@@ -121,9 +122,16 @@ static void read_kpp(cw_draft *draft, const source *from) {
 
 static cw_status read_source(const source *from, const cw_mechanism_options *options,
                              cw_mechanism *mechanism) {
+  const bool config = from->count > 0 && cw_is_config(from->paths[0]);
+  for (int32_t i = 1; i < from->count; i++)
+    CW_REQUIRE(cw_is_config(from->paths[i]) == config, "%s and %s are in different formats",
+               from->paths[0], from->paths[i]);
   cw_draft draft;
-  cw_draft_start(&draft, options, true);
-  read_kpp(&draft, from);
+  cw_draft_start(&draft, options, !config);
+  if (config)
+    cw_config_read(&draft, from->count, from->paths);
+  else
+    read_kpp(&draft, from);
   const cw_status status = compile(&draft, from->paths[0], mechanism);
   cw_arena_free(&draft.arena);
   return status;
@@ -215,6 +223,6 @@ int32_t cw_mechanism_find_condition(const cw_mechanism *mechanism, const char *n
 
 double cw_mechanism_unit_size(const cw_mechanism *mechanism, double temperature, double pressure) {
   if (mechanism->info.format == CW_FORMAT_KPP) return 1;
-  if (mechanism->info.format == CW_FORMAT_MUSICA) return 1e-6 * CW_AVOGADRO;
+  if (mechanism->info.format == CW_FORMAT_MUSICA) return CW_MOLE_PER_M3;
   return 1e-12 * pressure / (CW_BOLTZMANN * temperature);
 }
