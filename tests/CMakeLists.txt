@@ -40,3 +40,4 @@ endfunction()
 
 add_subdirectory(core)
 add_subdirectory(sparse)
+add_subdirectory(vector)

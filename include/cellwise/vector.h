@@ -1,9 +1,9 @@
 /* Arithmetic on a batch's vectors and matrices, for integrators.
  *
  * A queue collects element-wise operations and runs them together, so that each array crosses the
- * memory bus once, in one launch. They run at a flush, at a reduction or when the queue is full.
- * Until then the caller must not touch or free their arrays. Arrays lie in the context's space,
- * and two of them are either the same or disjoint. One thread at a time may use a queue. */
+ * memory bus once, in one launch. They may run at any call, and have all run after a flush. Until
+ * then the caller must not touch or free their arrays. Arrays lie in the context's space, and two
+ * of them are either the same or disjoint. One thread at a time may use a queue. */
 #ifndef CELLWISE_VECTOR_H
 #define CELLWISE_VECTOR_H
 
@@ -84,8 +84,8 @@ cw_status cw_queue_push(cw_queue *queue, const cw_operation *operation);
 void cw_queue_discard(cw_queue *queue, const double *z);
 /* Runs the operations; on a GPU, queues them on the context's stream. */
 cw_status cw_queue_flush(cw_queue *queue);
-/* Runs the operations and the reduction in one pass, and waits for the result. Its bits are the
- * same on every run and with any number of threads. */
+/* Reduces the arrays as the operations leave them, and waits for the result. This is no flush. The
+ * result's bits are the same on every run and with any number of threads. */
 cw_status cw_queue_reduce(cw_queue *queue, const cw_reduction *reduction, cw_reduced *result);
 
 /* Arithmetic on `cells` matrices of the plan's pattern, whose values are packed in `layout`. On a

@@ -50,3 +50,46 @@ void cw_program_compile(const cw_operation *operations, int32_t count,
   program->y = slot_to_read(program, reduction->y);
   program->mask = slot_to_read(program, reduction->mask);
 }
+
+/* A set of arrays. */
+typedef struct {
+  const double *arrays[OPERANDS * (CW_QUEUE_LENGTH + 1)];
+  int32_t count;
+} array_set;
+
+/* Says whether the array was there. */
+static bool take_out(array_set *set, const double *array) {
+  for (int32_t k = 0; k < set->count; k++) {
+    if (set->arrays[k] != array) continue;
+    set->arrays[k] = set->arrays[--set->count];
+    return true;
+  }
+  return false;
+}
+
+static void put_in(array_set *set, const double *array) {
+  take_out(set, array);
+  if (array) set->arrays[set->count++] = array;
+}
+
+bool cw_program_preview(const cw_operation *operations, int32_t count,
+                        const cw_reduction *reduction, cw_program *program) {
+  array_set wanted = {0};
+  array_set written = {0};
+  put_in(&wanted, reduction->x);
+  put_in(&wanted, reduction->y);
+  put_in(&wanted, reduction->mask);
+  cw_operation needed[CW_QUEUE_LENGTH];
+  int32_t first = count;
+  for (int32_t k = count - 1; k >= 0; k--) {
+    put_in(&written, operations[k].z);
+    if (!take_out(&wanted, operations[k].z)) continue;
+    put_in(&wanted, operations[k].x);
+    put_in(&wanted, operations[k].y);
+    needed[--first] = operations[k];
+  }
+  if (written.count <= wanted.count + 1) return false;
+  cw_program_compile(needed + first, count - first, reduction, program);
+  program->store_count = 0;
+  return program->reduces;
+}

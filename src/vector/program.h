@@ -34,6 +34,11 @@ typedef struct {
 void cw_program_compile(const cw_operation *operations, int32_t count,
                         const cw_reduction *reduction, cw_program *program);
 
+/* A program that stores nothing, and runs only the operations on which `reduction` depends. Says
+ * whether that pays: whether it loads few arrays, beside the many that the operations write. */
+bool cw_program_preview(const cw_operation *operations, int32_t count,
+                        const cw_reduction *reduction, cw_program *program);
+
 #ifdef __cplusplus
 }
 #endif

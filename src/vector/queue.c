@@ -89,9 +89,7 @@ cw_status cw_queue_reduce(cw_queue *queue, const cw_reduction *reduction, cw_red
   CW_REQUIRE((unsigned)asked.kind < sizeof reduction_operands, "unknown reduction %d", asked.kind);
   CW_REQUIRE(trim_operands(reduction_operands[asked.kind], &asked.x, &asked.y),
              "an array of a reduction is NULL");
-  const cw_status status = queue->backend->reduce(queue, &asked, result);
-  queue->count = 0;
-  CW_TRY(status);
+  CW_TRY(queue->backend->reduce(queue, &asked, result));
   if (cw_is_minimum(asked.kind)) result->value = -result->value;
   if (asked.kind == CW_REDUCE_WORST_CELL_RMS)
     result->value = sqrt(result->value / queue->elements);

@@ -9,15 +9,15 @@
 extern "C" {
 #endif
 
-/* Enough for CVODE's longest run without a reduction: restore, rescale and predict at order 5. */
-enum { CW_QUEUE_LENGTH = 40 };
+/* Enough for CVODE to complete a step, rescale and predict the next one, at order 5. */
+enum { CW_QUEUE_LENGTH = 48 };
 
 typedef struct {
   /* Makes `queue->workspace`. May be NULL. */
   cw_status (*prepare)(cw_queue *queue);
   cw_status (*run)(const cw_queue *queue);
-  /* Runs the operations and then gathers the reduction's terms. */
-  cw_status (*reduce)(const cw_queue *queue, const cw_reduction *reduction, cw_reduced *result);
+  /* Gathers the reduction's terms as the operations leave them. Empties the queue if it runs it. */
+  cw_status (*reduce)(cw_queue *queue, const cw_reduction *reduction, cw_reduced *result);
 } cw_queue_backend;
 
 /* Arrays that an operation or a reduction does not read are NULL. */

@@ -5,6 +5,7 @@
 #include "vector/queue.h"
 
 #include "core/context.h"
+#include "core/error.h"
 #include "vector/formulas.h"
 
 #if defined(__x86_64__) && defined(__GLIBC__)
@@ -141,8 +142,8 @@ WIDEST_VECTORS static cw_reduced reduce_part(const cw_queue *queue, const cw_red
   return gather_cells(queue, *reduction, reduction->y ? 2 : 1, first, last);
 }
 
-static cw_status reduce(const cw_queue *queue, const cw_reduction *reduction, cw_reduced *result) {
-  if (queue->count > 0) run(queue);
+static cw_status reduce(cw_queue *queue, const cw_reduction *reduction, cw_reduced *result) {
+  CW_TRY(cw_queue_flush(queue));
   const int64_t length = queue->cells * queue->elements;
   if (length <= THREAD_WORK) {
     *result = reduce_part(queue, reduction, 0, queue->cells);

@@ -6,6 +6,8 @@
 // answer to pinned memory, where the host is watching for it.
 #include "vector/queue.h"
 
+#include <utility>
+
 #include "device/launch.cuh"
 #include "vector/formulas.h"
 #include "vector/program.h"
@@ -223,28 +225,32 @@ cw_status prepare(cw_queue *queue) {
   return cw_zero(queue->context, meeting.arrivals, sizeof(unsigned));
 }
 
+cw_status launch_program(const cw_queue *queue, const cw_program &program) {
+  const auto *workspace = static_cast<const Workspace *>(queue->workspace);
+  const bool by_cell = program.reduces && program.kind == CW_REDUCE_WORST_CELL_RMS;
+  const Walk &walk = by_cell ? workspace->by_cell : workspace->flat;
+  const int64_t blocks = cw_min(cw_divide_up(walk.cells * walk.lanes, kThreads),
+                                workspace->resident_blocks[program.slot_count]);
+  return launch(queue->context, by_cell ? run_program<true> : run_program<false>,
+                {blocks, kThreads, shared_bytes(program.slot_count)}, program, walk,
+                workspace->meeting);
+}
+
 // Launches the operations, and the reduction if there is one: in one program unless they name more
 // arrays than it has slots.
-cw_status launch_programs(const cw_queue *queue, const cw_reduction *reduction) {
-  const auto *workspace = static_cast<const Workspace *>(queue->workspace);
+cw_status launch_programs(const cw_queue *queue, int32_t count, const cw_reduction *reduction) {
   cw_program program;
   int32_t done = 0;
   do {
-    cw_program_compile(queue->operations + done, queue->count - done, reduction, &program);
+    cw_program_compile(queue->operations + done, count - done, reduction, &program);
     done += program.step_count;
-    const bool by_cell = program.reduces && program.kind == CW_REDUCE_WORST_CELL_RMS;
-    const Walk &walk = by_cell ? workspace->by_cell : workspace->flat;
-    const int64_t blocks = cw_min(cw_divide_up(walk.cells * walk.lanes, kThreads),
-                                  workspace->resident_blocks[program.slot_count]);
-    CW_TRY(launch(queue->context, by_cell ? run_program<true> : run_program<false>,
-                  {blocks, kThreads, shared_bytes(program.slot_count)}, program, walk,
-                  workspace->meeting));
-  } while (reduction ? !program.reduces : done < queue->count);
+    CW_TRY(launch_program(queue, program));
+  } while (reduction ? !program.reduces : done < count);
   return CW_OK;
 }
 
 cw_status run(const cw_queue *queue) {
-  return launch_programs(queue, nullptr);
+  return launch_programs(queue, queue->count, nullptr);
 }
 
 // Watching the ticket is quicker than a synchronisation. The stream is asked now and then, so that
@@ -261,10 +267,15 @@ cw_status await(const cw_context *context, const Meeting &meeting) {
   return CW_OK;
 }
 
-cw_status reduce(const cw_queue *queue, const cw_reduction *reduction, cw_reduced *result) {
+// Between two steps CVODE takes a norm that needs two of the many arrays that it has just updated,
+// and then updates them all again. A preview leaves the first update to join the second.
+cw_status reduce(cw_queue *queue, const cw_reduction *reduction, cw_reduced *result) {
   Meeting &meeting = static_cast<Workspace *>(queue->workspace)->meeting;
   meeting.ticket++;
-  CW_TRY(launch_programs(queue, reduction));
+  cw_program preview;
+  CW_TRY(cw_program_preview(queue->operations, queue->count, reduction, &preview)
+             ? launch_program(queue, preview)
+             : launch_programs(queue, std::exchange(queue->count, 0), reduction));
   CW_TRY(await(queue->context, meeting));
   *result = meeting.answer->result;
   return CW_OK;

@@ -1,0 +1,1 @@
+cellwise_test(vector queue_test.cpp)
