@@ -1,0 +1,3 @@
+# Benchmarks beside the peers. Each is built only if its peers are found.
+
+add_subdirectory(sparse)
