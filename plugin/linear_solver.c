@@ -12,6 +12,7 @@ typedef struct {
   cw_reading reading;
   cw_solver *solver;
   const cw_plan *plan; /* which `solver` keeps alive */
+  bool asynchronous;
   bool initialized;
   bool set_up;
   bool zero_guess;
@@ -136,6 +137,9 @@ static int solve(SUNLinearSolver S, SUNMatrix A, N_Vector x, N_Vector b, double 
   linear_solver *self = S->content;
   const cw_status status = solve_cells(self, x, b, tolerance);
   self->zero_guess = false;
+  if (self->asynchronous && status == CW_OK && cw_is_batch_vector(x) &&
+      cw_family_of(x)->shape.context == self->access.shape.context && !self->ranks)
+    return self->last_flag = 0;
   return conclude(self, status, is_iterative(self) ? SUNLS_CONV_FAIL : SUNLS_PACKAGE_FAIL_REC);
 }
 
@@ -174,6 +178,7 @@ static cw_status create(N_Vector y, SUNMatrix A, int64_t cells, cw_sundials_opti
                                                      .lastflag = get_last_flag,
                                                      .free = destroy};
   self->options = options.solver;
+  self->asynchronous = options.asynchronous;
   if (!is_iterative(self)) self->options.method = CW_METHOD_LU;
   if (!options.context && cw_store_of(A)) options.context = cw_store_of(A)->context;
   TRY(cw_access_open(&self->access, options.context, CW_BACKEND_AUTO, y, cells, options.layout));

@@ -35,6 +35,9 @@ typedef struct {
   /* The tolerance of a solve bounds each cell's residual, as after CVodeSetLSNormFactor with
    * sqrt(species). By default it bounds the whole vector's, and each cell gets its share. */
   bool tolerance_is_per_cell;
+  /* A solve into a batch vector returns 0 without waiting for the GPU. A cell that fails in it
+   * shows only by its NaNs, which reach the right-hand side and fail the Newton iteration. */
+  bool asynchronous;
 } cw_sundials_options;
 
 /* `A` is a cellwise matrix, a SUNSparseMatrix (CSR or CSC) that couples no cells, or a block-CSR
