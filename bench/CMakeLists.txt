@@ -1,3 +1,4 @@
 # Benchmarks beside the peers. Each is built only if its peers are found.
 
 add_subdirectory(sparse)
+add_subdirectory(chem)
