@@ -81,7 +81,8 @@ static double *filled(bench *b, int64_t count) {
   double *array = cw_arena_take(&b->arena, cw_context_space(context), count, sizeof *array);
   if (array) b->arena.status = cw_copy(context, array, seed, done * sizeof *array);
   for (; done < count && b->arena.status == CW_OK; done *= 2)
-    b->arena.status = cw_copy(context, array + done, array, cw_min(done, count - done) * sizeof *array);
+    b->arena.status =
+        cw_copy(context, array + done, array, cw_min(done, count - done) * sizeof *array);
   return array;
 }
 
@@ -93,9 +94,10 @@ static cw_status measure_bandwidth(bench *b) {
   CW_TRY(measure(b, cw_context_space(b->arena.context) == CW_HOST ? copy_on_threads : copy, &ns));
   b->bytes_per_ns = 2.0 * COPY_BYTES / ns;
   cw_arena_free(&b->arena);
-  printf("%lld cells; copy %.0f GB/s; ns per cell, and its ratio to the floor with the stored "
-         "values / with one rate constant per reaction\n",
-         (long long)b->cells, b->bytes_per_ns);
+  printf(
+      "%lld cells; copy %.0f GB/s; ns per cell, and its ratio to the floor with the stored "
+      "values / with one rate constant per reaction\n",
+      (long long)b->cells, b->bytes_per_ns);
   return CW_OK;
 }
 
@@ -104,7 +106,8 @@ static cw_status print_layout(bench *b, const cw_mechanism *mechanism, bool by_c
   b->state.strides = by_cell ? (cw_strides){0} : (cw_strides){1, b->cells};
   double ns = 0;
   CW_TRY(measure(b, set_conditions, &ns));
-  printf("  %-13s conditions %8.2f", by_cell ? "cell-major" : "species-major", ns / (double)b->cells);
+  printf("  %-13s conditions %8.2f", by_cell ? "cell-major" : "species-major",
+         ns / (double)b->cells);
   for (cw_target target = 0; target < CW_TARGETS; target++) {
     const cw_polynomials *p = &mechanism->polynomials[target];
     CW_TRY(measure(b, target == CW_RHS ? rhs : jacobian, &ns));
@@ -128,7 +131,6 @@ static cw_status print_mechanism(bench *b, const char *path, const cw_mechanism 
   CW_TRY(b->arena.status);
   CW_TRY(cw_kinetics_create(b->arena.context, mechanism, &b->kinetics));
   CW_TRY(print_layout(b, mechanism, true));
-  //SWEEP
   return print_layout(b, mechanism, false);
 }
 
@@ -149,7 +151,8 @@ int main(int argc, char **argv) {
     fputs("usage: bench_chem cpu|cuda CELLS MECHANISM...\n", stderr);
     return 2;
   }
-  const cw_context_options options = {.backend = strcmp(argv[1], "cuda") == 0 ? CW_BACKEND_CUDA : CW_BACKEND_CPU};
+  const cw_context_options options = {.backend = strcmp(argv[1], "cuda") == 0 ? CW_BACKEND_CUDA
+                                                                              : CW_BACKEND_CPU};
   cw_context *context = NULL;
   cw_status status = cw_context_create(&options, &context);
   b.arena.context = context;

@@ -204,11 +204,18 @@ static bool prefixes_agree(cw_text given, const char *found, const char *implied
                                               : cw_text_equal(given, own);
 }
 
+/* CONC. marks values in mol/m3, which must not pass for ppm. */
+static const char *concentration_prefix(const cw_mechanism *mechanism) {
+  return mechanism->info.format == CW_FORMAT_CAMP ? "none" : "CONC.";
+}
+
 int32_t cw_mechanism_find_species(const cw_mechanism *mechanism, const char *name) {
   if (!mechanism || !name) return -1;
   const cw_text given = cw_text_of(name);
   const int32_t at = find(&mechanism->names->species, &mechanism->names->conditions, given);
-  return at >= 0 && prefixes_agree(given, mechanism->info.species_names[at], "CONC.") ? at : -1;
+  if (at < 0) return -1;
+  const char *found = mechanism->info.species_names[at];
+  return prefixes_agree(given, found, concentration_prefix(mechanism)) ? at : -1;
 }
 
 int32_t cw_mechanism_find_condition(const cw_mechanism *mechanism, const char *name) {
@@ -217,7 +224,8 @@ int32_t cw_mechanism_find_condition(const cw_mechanism *mechanism, const char *n
   const int32_t at = find(&mechanism->names->conditions, &mechanism->names->species, given);
   if (at < 0) return -1;
   const cw_condition *found = &mechanism->info.condition[at];
-  const char *implied = found->kind == CW_CONDITION_FIXED_SPECIES ? "CONC." : "ENV.";
+  const char *implied =
+      found->kind == CW_CONDITION_FIXED_SPECIES ? concentration_prefix(mechanism) : "ENV.";
   return prefixes_agree(given, found->name, implied) ? at : -1;
 }
 

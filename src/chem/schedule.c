@@ -5,6 +5,8 @@
 #include "chem/collections.h"
 #include "core/numeric.h"
 
+enum { LOOK_AHEAD = 128 };
+
 /* A run of the scheduler's terms, and the term that takes its sum. */
 typedef struct {
   int32_t first, count;
@@ -27,18 +29,50 @@ static int32_t degree(const cw_monomial *monomial) {
   return count;
 }
 
+/* How many of a monomial's factors lie in the bank of a different one of its `count` neighbours'.
+ */
+static int32_t clashes(const cw_monomial *monomial, const cw_monomial *neighbours, int32_t count,
+                       int32_t banks) {
+  int32_t found = 0;
+  for (int32_t i = 0; i < count; i++)
+    for (int32_t k = 0; k < CW_MAX_FACTORS; k++) {
+      const int32_t apart = monomial->factors[k] - neighbours[i].factors[k];
+      found += apart != 0 && apart % banks == 0;
+    }
+  return found;
+}
+
+/* Brings to the front of `order` the nearby monomial that best follows the products so far. */
+static void choose_product(const cw_monomial *monomials, int32_t *order, int32_t count,
+                           const cw_monomial *products, int32_t placed, int32_t banks) {
+  const int32_t beside = placed % banks;
+  for (int32_t i = 0, least = INT32_MAX; i < cw_min(count, LOOK_AHEAD) && least > 0; i++) {
+    const int32_t candidate = order[i];
+    const int32_t cost = clashes(&monomials[candidate], products + placed - beside, beside, banks);
+    if (cost >= least) continue;
+    least = cost;
+    order[i] = order[0];
+    order[0] = candidate;
+  }
+}
+
 /* Gives each monomial its item, and copies the terms with those as their sources. */
 static void place_products(scheduler *s, cw_arena *kept, const cw_polynomials *from) {
   cw_schedule *to = s->schedule;
   int32_t *items = CW_NEW(&s->arena, int32_t, from->monomial_count);
+  int32_t *order = CW_NEW(&s->arena, int32_t, from->monomial_count);
   cw_monomial *products = CW_NEW(kept, cw_monomial, from->monomial_count);
-  if (!items || !products) return;
+  if (!items || !order || !products) return;
+  for (int32_t i = 0; i < from->monomial_count; i++) items[i] = from->monomials[i].factors[0];
   int32_t count = 0;
-  for (int32_t factors = 0; factors <= CW_MAX_FACTORS; factors++) {
-    for (int32_t i = 0; i < from->monomial_count; i++) {
-      if (degree(&from->monomials[i]) != factors) continue;
-      items[i] = factors < 2 ? from->monomials[i].factors[0] : to->first_product + count;
-      if (factors >= 2) products[count++] = from->monomials[i];
+  for (int32_t factors = 2; factors <= CW_MAX_FACTORS; factors++) {
+    int32_t end = count;
+    for (int32_t i = 0; i < from->monomial_count; i++)
+      if (degree(&from->monomials[i]) == factors) order[end++] = i;
+    for (; count < end; count++) {
+      choose_product(from->monomials, order + count, end - count, products, count, s->shape.banks);
+      products[count] = from->monomials[order[count]];
+      items[order[count]] = to->first_product + count;
     }
     to->products_end[factors] = count;
   }

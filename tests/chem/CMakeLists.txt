@@ -1,0 +1,5 @@
+cellwise_test(chem kinetics_test.cpp kpp_test.cpp)
+target_compile_definitions(test_chem PRIVATE CELLWISE_MODELS="${PROJECT_SOURCE_DIR}/models")
+if(TARGET cellwise::found::YAML)
+  target_sources(test_chem PRIVATE config_test.cpp)
+endif()
