@@ -25,7 +25,7 @@ static void each_statement(reader *r, cw_kpp_kind first, cw_kpp_kind last, state
     if (section->kind < first || section->kind > last) continue;
     cw_scanner text = {section->text, section->text + section->length, section->place};
     while (cw_draft_ok(r->draft) && cw_scan_peek(&text)) {
-      if (cw_scan_take(&text, ",")) continue; /* KPP lets one stand between statements */
+      if (cw_scan_take(&text, ",") || cw_scan_take(&text, ")")) continue; /* KPP skips these */
       cw_scanner statement = cw_scan_until(&text, ";");
       if (cw_scan_peek(&statement)) read(r, section->kind, &statement);
       if (cw_scan_peek(&statement)) cw_scan_expected(r->draft, statement, "';'");
@@ -98,6 +98,17 @@ static void initial_value(reader *r, cw_kpp_kind kind, cw_scanner *text) {
   if (species >= 0) r->draft->species.at[species].initial = value;
 }
 
+/* As in KPP, the whole part of a reactant's coefficient is its order, and the rest is only used up.
+ */
+static void add_term(reader *r, cw_text name, double count, bool reactant, cw_place place) {
+  const int32_t species = declared(r, name, place);
+  const double order = reactant ? trunc(count) : 0;
+  if (reactant && (order != 0 || count <= 0))
+    cw_draft_add_reactant(r->draft, species, order, place);
+  if (!reactant || count > order)
+    cw_draft_add_product(r->draft, species, reactant ? order - count : count, place);
+}
+
 /* Reads one side of an equation, which may be empty. Says whether it has `hv`. */
 static bool side(reader *r, cw_scanner *text, bool reactants) {
   const char *end = reactants ? "=" : ":";
@@ -115,8 +126,7 @@ static bool side(reader *r, cw_scanner *text, bool reactants) {
     light |= cw_text_is(name, "hv");
     if (cw_text_is(name, "hv PROD") && cw_dictionary_find(&r->draft->species_index, name) < 0)
       continue;
-    (reactants ? cw_draft_add_reactant : cw_draft_add_product)(
-        r->draft, declared(r, name, text->place), minus ? -count : count, text->place);
+    add_term(r, name, minus ? -count : count, reactants, text->place);
   }
   return light;
 }

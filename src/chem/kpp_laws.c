@@ -16,6 +16,7 @@ static const struct {
     {"ARR_abc", "a,b,c", "cw_arrhenius(a,b,c,T)"},
     {"ARR_ab", "a,b", "cw_arrhenius(a,b,0,T)"},
     {"ARR_ac", "a,c", "cw_arrhenius(a,0,c,T)"},
+    {"ARR2", "a,b", "cw_arrhenius(a,-b,0,T)"},
     {"EP2", "a0,c0,a2,c2,a3,c3", "EP2(a0,c0,a2,c2,a3,c3,T,M)"},
     {"EP3", "a1,c1,a2,c2", "EP3(a1,c1,a2,c2,T,M)"},
     {"FALL", "a0,b0,c0,a1,b1,c1,f", "F2(a0,b0,c0,a1,b1,c1,f,1,T,M)"},

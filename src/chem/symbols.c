@@ -246,7 +246,8 @@ void cw_add_routine(cw_interpreter *interpreter, cw_routine routine) {
   spelling key;
   cw_dictionary_set(arena, &interpreter->routine_index, routine_key(&key, routine.name, parameters),
                     index);
-  cw_dictionary_set(arena, &interpreter->routine_index, routine.name, index);
+  if (!routine.formula || !cw_text_is(routine.name, "TROE F2")) /* hosts have others so named */
+    cw_dictionary_set(arena, &interpreter->routine_index, routine.name, index);
 }
 
 int32_t cw_call_value(cw_interpreter *interpreter, const cw_call *call) {

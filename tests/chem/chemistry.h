@@ -104,7 +104,8 @@ inline std::string sample(const std::string &name) {
 }
 
 inline std::string shipped(const std::string &name) {
-  return CELLWISE_MODELS "/" + name + ".def";
+  const char *folder = std::getenv("CELLWISE_MODELS");
+  return std::string(folder ? folder : CELLWISE_MODELS) + "/" + name + ".def";
 }
 
 inline void expect_refused(const std::string &name, const std::string &text,

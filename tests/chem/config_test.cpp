@@ -149,7 +149,8 @@ reactions:
 
 TEST(Musica, YamlGivesTheSameTablesAsJson) {
   const Model json = from_text("m.json", R"({"version": "1.0.0",
-  "species": [{"name": "NO"}, {"name": "O3"}, {"name": "NO2", "__note": "caf\u00e9 \/"}],
+  // a comment: "A": 1
+  "species": [{"name": "NO"}, {"name": "O3"}, {"name": "NO2", "__note": "caf\u00e9 \/ \ud83d\ude00"}],
   "reactions": [
     {"type": "ARRHENIUS", "A": 1.8E+6, "C": -1500, "products": [{"species name": "NO2"}],
      "reactants": [{"species name": "NO"}, {"species name": "O3"}]},

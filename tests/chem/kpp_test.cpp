@@ -83,6 +83,10 @@ TEST(Kpp, CountsAFileOnceInAnyOrder) {
     EXPECT_THAT(Model(paths).set().rhs({1}), ElementsAre(-2));
 }
 
+TEST(Kpp, AReactantsOrderIsTheWholePartOfItsCoefficient) {
+  EXPECT_THAT(of_rates({}, "2.5 A + 0.5 B = PROD : 2;").set().rhs({3, 7}), ElementsAre(-45, -9));
+}
+
 TEST(Kpp, LiteralsAreDoubles) {
   EXPECT_THAT(of_rates({"2.59e-54", "0.1", "1.D-300"}).set().constants(),
               ElementsAre(2.59e-54, 0.1, 1e-300));
@@ -121,6 +125,24 @@ TEST(Kpp, RateLawsMatchTheirDefinitions) {
   expect_close(model.set({{"temperature", 250}}).constants(), right(2e19));
   expect_close(model.set({{"temperature", 250}, {"pressure", 5e4}}).constants(),
                right(5e4 / (kBoltzmann * 250) * 1e-6));
+}
+
+TEST(Kpp, LawsWithAGivenAirMatchTheirDefinitions) {
+  const Model model =
+      of_rates({"ARR2(2., 300.)", "ARR2(2., 300., TEMP)", "THERMAL_T2(2., 300., TEMP)",
+                "TROE(9e-32, 1.5, 3e-11, 0.5, TEMP, C_M)",
+                "TROEE(2., 300., 9e-32, 1.5, 3e-11, 0.5, TEMP, C_M)",
+                "k3rd_jpl(C_M, 9e-32, 1.5, 3e-11, 0.5, 0.4)",
+                "k3rd_iupac(C_M, 9e-32, 1.5, 3e-11, 0.5, 0.4)"});
+  const auto falloff = [](double f, double n) {
+    const double low = 9e-32 * std::pow(1.2, 1.5) * 2e19;
+    const double r = low / (3e-11 * std::sqrt(1.2));
+    return low / (1 + r) * std::pow(f, 1 / (1 + std::pow(std::log10(r) / n, 2)));
+  };
+  const double k = 2 * std::exp(-1.2);
+  expect_close(model.set({{"temperature", 250}, {"C_M", 2e19}}).constants(),
+               {2 * std::exp(1.2), k, 62500 * k, falloff(0.6, 1), k * falloff(0.6, 1),
+                falloff(0.4, 1), falloff(0.4, 0.75 - 1.27 * std::log10(0.4))});
 }
 
 TEST(Kpp, SunFollowsLocalTime) {
@@ -203,7 +225,7 @@ TEST(Kpp, ErrorsGiveFileAndLine) {
       {with_rates({}, "A = B : 1\nB = A : 2;"), "m.def:4: expected an operator or ';'"},
       {with_rates({}, "A = B : 1"), "m.def:3: a ';' is missing"},
       {with_rates({}, "A B = B : 1;"), "m.def:3: expected '+' or '='"},
-      {with_rates({}, "0.5 A = B : 1;"), "m.def:3: the reactant A has the coefficient 0.5"},
+      {with_rates({}, "B - A = B : 1;"), "m.def:3: the reactant A has the coefficient -1"},
       {with_rates({"1"}, "#DEFFIX A = IGNORE;"), "m.def:4: the species A is declared twice"},
       {with_rates({"1"}, "#INCLUDE gone.eqn"), "m.def:4: cannot find the file 'gone.eqn'"},
       {with_rates({"1"}, "#EQUATION"), "m.def:4: unknown command #EQUATION"},
