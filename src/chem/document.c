@@ -35,7 +35,11 @@ static void report(const loader *l) {
     for (size_t i = 0; i < parser->problem_offset; i++) place.line += l->text[i] == '\n';
     cw_draft_fail(l->draft, place, "%s; save the file as UTF-8 text", parser->problem);
   } else {
-    cw_draft_fail(l->draft, place, "not valid %s: %s", l->json ? "JSON" : "YAML", parser->problem);
+    const char *line = l->text;
+    for (int32_t i = 1; i < place.line && strchr(line, '\n'); i++) line = strchr(line, '\n') + 1;
+    const cw_text shown = {line, (int32_t)strcspn(line, "\r\n")};
+    cw_draft_fail(l->draft, place, "not valid %s: %s, in '%.*s'", l->json ? "JSON" : "YAML",
+                  parser->problem, CW_SHOW(shown));
   }
 }
 
@@ -46,10 +50,10 @@ static yaml_event_type_t advance(loader *l) {
   return l->event.type;
 }
 
+/* Without the white space around it. */
 static const char *scalar(loader *l) {
-  const cw_text text = {(const char *)l->event.data.scalar.value,
-                        (int32_t)l->event.data.scalar.length};
-  return cw_pool_copy(&l->draft->arena, &l->draft->strings, text);
+  cw_scanner text = cw_scan_string((const char *)l->event.data.scalar.value);
+  return cw_pool_copy(&l->draft->arena, &l->draft->strings, cw_scan_rest(cw_scan_until(&text, "")));
 }
 
 static bool is_plain(const loader *l) {
@@ -121,14 +125,43 @@ static void load_stream(loader *l, cw_value *root) {
   if (!root->kind) cw_draft_fail(l->draft, (cw_place){l->path, 0}, "the file is empty");
 }
 
+/* The code of an escape such as \ud83d, or 0. */
+static unsigned escaped(const char *at) {
+  char digits[5] = "";
+  if (at[0] == '\\' && at[1] == 'u') strncat(digits, at + 2, 4);
+  return strspn(digits, "0123456789abcdefABCDEF") == 4 ? strtoul(digits, NULL, 16) : 0;
+}
+
+/* JSON is YAML but for its tabs, its pairs of surrogates and the lines of // that users add. Gives
+ * the new length. */
+static int32_t respell_json(char *text, int32_t length) {
+  char *to = text;
+  bool line_start = true;
+  for (const char *at = text; at < text + length;) {
+    const unsigned high = escaped(at) - 0xD800;
+    const unsigned low = high < 0x400 ? escaped(at + 6) - 0xDC00 : 0x400;
+    if (low < 0x400) {
+      to += snprintf(to, 12, "\\U%08X", 0x10000 + (high << 10) + low);
+      at += 12;
+      continue;
+    }
+    if (at[0] == '\\' && at[1] == '\\') *to++ = *at++;
+    const bool comment = line_start && at[0] == '/' && at[1] == '/';
+    line_start = *at == '\n' || (line_start && (*at == ' ' || *at == '\t'));
+    *to++ = (char)(comment ? '#' : *at == '\t' ? ' ' : *at);
+    at++;
+  }
+  *to = 0;
+  return (int32_t)(to - text);
+}
+
 const cw_value *cw_document_read(cw_draft *draft, const char *path, cw_place from) {
   int32_t length = 0;
   char *text = cw_draft_load(draft, path, from, &length);
   cw_value *root = CW_NEW(&draft->arena, cw_value, 1);
   if (!text || !root) return NULL;
   loader l = {draft, path, text, .json = cw_path_ends(path, ".json")};
-  for (int32_t i = 0; l.json && i < length; i++)
-    if (text[i] == '\t') text[i] = ' '; /* JSON allows them where YAML does not */
+  if (l.json) length = respell_json(text, length);
   if (yaml_parser_initialize(&l.parser)) {
     yaml_parser_set_input_string(&l.parser, (const unsigned char *)text, length);
     load_stream(&l, root);
