@@ -6,6 +6,10 @@ cellwise_sources(
   chem/polynomials.c chem/programs.c chem/schedule.c
   chem/kinetics.c cpu/chem/kinetics.c device/chem/kinetics.cu)
 
+# Without traps, floor and comparisons run in vector lanes. Clang warns of loops that it leaves scalar.
+set_source_files_properties(../cpu/chem/kinetics.c DIRECTORY .. PROPERTIES COMPILE_OPTIONS
+                            "-fno-trapping-math;$<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>")
+
 cellwise_find(YAML yaml.h yaml)
 if(CELLWISE_HAVE_YAML)
   target_link_libraries(cellwise_objects PUBLIC cellwise::found::YAML)

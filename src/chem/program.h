@@ -42,7 +42,11 @@ typedef struct {
   cw_strides output_strides;
 } cw_kinetics_job;
 
+#if defined(_OPENMP) && !defined(__cplusplus)
+#define CW_EACH_LANE _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)
+#else
 #define CW_EACH_LANE for (int lane = 0; lane < lanes; lane++)
+#endif
 
 /* Runs a program on the `lanes` cells of one group from `first` on. `stack` has room for
  * CW_STACK_DEPTH * lanes values. */
@@ -68,7 +72,7 @@ CW_INLINE void cw_run_program(cw_program program, const cw_kinetics_job *job, in
     switch (at->operation) {
       CW_OPERATIONS(CW_APPLY)
       case CW_OP_ADD_SPECIES:
-        CW_EACH_LANE {
+        for (int lane = 0; lane < lanes; lane++) {
           double sum = next[lane - lanes];
           for (int32_t k = 0; k < at->run; k++) sum += CW_SPECIES(at[k].index);
           next[lane - lanes] = sum;

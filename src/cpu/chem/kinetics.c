@@ -14,8 +14,6 @@ enum { LANES = 8, CELLS_PER_THREAD = 64, WIDTH = CW_HOST_SLICE_WIDTH };
 #define CW_CLONED
 #endif
 
-#define EACH_LANE _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)
-
 typedef double quad __attribute__((vector_size(32), aligned(8), may_alias));
 
 /* Transposes a block of 4 x 4, whose rows lie `from_step` and `to_step` apart. */
@@ -43,7 +41,7 @@ CW_INLINE void load_species(int32_t count, const double *y, cw_strides strides, 
       for (int64_t lane = 0; lane < LANES; lane += 4)
         transpose(y + lane * strides.cell + i, strides.cell, to + i * LANES + lane, LANES);
   } else if (present == lanes && strides.cell == 1) {
-    for (; i < count; i++) EACH_LANE to[i * lanes + lane] = y[i * strides.entry + lane];
+    for (; i < count; i++) CW_EACH_LANE to[i * lanes + lane] = y[i * strides.entry + lane];
   }
   for (; i < count; i++)
     for (int lane = 0; lane < lanes; lane++)
@@ -55,7 +53,7 @@ CW_INLINE void multiply(const cw_schedule *s, int factors, int64_t lanes, double
   double *to = items + s->first_product * lanes;
   for (int32_t i = s->products_end[factors - 1], end = s->products_end[factors]; i < end; i++) {
     const int32_t *at = products[i].factors;
-    EACH_LANE {
+    CW_EACH_LANE {
       double product = items[at[0] * lanes + lane] * items[at[1] * lanes + lane];
       if (factors > 2) product *= items[at[2] * lanes + lane];
       if (factors > 3) product *= items[at[3] * lanes + lane];
@@ -72,11 +70,11 @@ CW_INLINE void add(const cw_schedule *s, int64_t lanes, double *items) {
     for (int32_t t = s->slice_starts[slice]; t < s->slice_starts[slice + 1]; t += WIDTH)
       _Pragma("GCC unroll 4") for (int k = 0; k < WIDTH; k++) {
         const double *item = items + sources[t + k] * lanes;
-        EACH_LANE sums[k][lane] = fma(coefficients[t + k], item[lane], sums[k][lane]);
+        CW_EACH_LANE sums[k][lane] = fma(coefficients[t + k], item[lane], sums[k][lane]);
       }
     double *to = items + (s->first_sum + slice * WIDTH) * lanes;
     _Pragma("GCC unroll 4") for (int k = 0; k < WIDTH; k++) {
-      EACH_LANE to[k * lanes + lane] = sums[k][lane];
+      CW_EACH_LANE to[k * lanes + lane] = sums[k][lane];
     }
   }
 }
@@ -90,14 +88,15 @@ CW_INLINE void store(const cw_schedule *s, const double *items, int present, int
     for (; i + 4 <= s->outputs; i += 4) {
       _Alignas(64) double block[4][LANES];
       _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++) {
-        EACH_LANE block[k][lane] = coefficients[i + k] * items[sources[i + k] * lanes + lane];
+        CW_EACH_LANE block[k][lane] = coefficients[i + k] * items[sources[i + k] * lanes + lane];
       }
       transpose(block[0], LANES, to + i, strides.cell);
       transpose(block[0] + 4, LANES, to + 4 * strides.cell + i, strides.cell);
     }
   } else if (present == lanes && strides.cell == 1) {
     for (; i < s->outputs; i++)
-      EACH_LANE to[i * strides.entry + lane] = coefficients[i] * items[sources[i] * lanes + lane];
+      CW_EACH_LANE to[i * strides.entry + lane] =
+          coefficients[i] * items[sources[i] * lanes + lane];
   }
   for (; i < s->outputs; i++)
     for (int lane = 0; lane < present; lane++)
@@ -109,7 +108,7 @@ CW_INLINE void evaluate_group(const cw_schedule *s, const cw_kinetics_job *job, 
                               int lanes, double *items) {
   const int present = lanes == 1 ? 1 : (int)cw_min(lanes, job->cells - first);
   double *species = items + (int64_t)CW_FIRST_SPECIES_ITEM * lanes;
-  EACH_LANE items[lane] = 1;
+  CW_EACH_LANE items[lane] = 1;
   load_species(s->species, job->state.y + first * job->state.strides.cell, job->state.strides,
                present, lanes, species);
   memcpy(species + (int64_t)s->species * lanes, job->slots + first * job->slot_count,
