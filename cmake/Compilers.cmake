@@ -16,28 +16,32 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 if(CELLWISE_CUDA)
+  include(${CMAKE_CURRENT_LIST_DIR}/Cuda.cmake)
+endif()
+
+if(CELLWISE_FORTRAN)
   include(CheckLanguage)
-  check_language(CUDA)
-  if(CMAKE_CUDA_COMPILER)
-    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-      set(CMAKE_CUDA_ARCHITECTURES 90)
-    endif()
-    enable_language(CXX)
-    enable_language(CUDA)
-    find_package(CUDAToolkit REQUIRED)
+  check_language(Fortran)
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
   else()
-    message(STATUS "cellwise: no CUDA compiler; building the CPU back end only")
-    set(CELLWISE_CUDA OFF)
+    message(STATUS "cellwise: no Fortran compiler; building without the Fortran modules")
+    set(CELLWISE_FORTRAN OFF)
   endif()
 endif()
+
+# A parent project that names no build type still gets a fast solver.
+add_compile_options("$<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:C,CUDA,Fortran>>:-O3>")
 
 # Contraction is off so that a result's bits follow from the source: fma() marks each fused product.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>"
   "$<$<COMPILE_LANGUAGE:C>:-Wpedantic;-Wstrict-prototypes;-Wmissing-prototypes;-fno-math-errno>"
   "$<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>")
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra>"
+  "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wno-unused-dummy-argument>")
 if(CELLWISE_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>"
+                      "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-Werror>"
                       "$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>")
 endif()

@@ -25,15 +25,16 @@ function(cellwise_find name header)
   set(CELLWISE_HAVE_${name} ON PARENT_SCOPE)
 endfunction()
 
-# cellwise_library(name [USES other]) makes <name>_shared and <name>_static from the object library
-# <name>_objects, on top of another library made this way. Users know the two as
+# cellwise_library(name [USES others...]) makes <name>_shared and <name>_static from the object library
+# <name>_objects, on top of other libraries made this way. Users know the two as
 # cellwise::<short name> and cellwise::<short name>_static.
 function(cellwise_library name)
-  cmake_parse_arguments(library "" USES "" ${ARGN})
+  cmake_parse_arguments(library "" "" USES ${ARGN})
   string(REGEX REPLACE "^cellwise_" "" short ${name})
   set_target_properties(${name}_objects PROPERTIES C_VISIBILITY_PRESET hidden
                                                    CUDA_VISIBILITY_PRESET hidden)
   target_include_directories(${name}_objects PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  set_property(GLOBAL APPEND PROPERTY CELLWISE_LIBRARIES ${name})
   add_library(${name}_shared SHARED)
   add_library(${name}_static STATIC)
   foreach(kind shared static)
@@ -43,12 +44,13 @@ function(cellwise_library name)
     target_include_directories(${name}_${kind}
                                PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
     target_link_libraries(${name}_${kind} PRIVATE $<BUILD_INTERFACE:${name}_objects>)
-    if(library_USES)
-      target_link_libraries(${name}_${kind} PUBLIC ${library_USES}_${kind})
-    endif()
+    foreach(other IN LISTS library_USES)
+      target_link_libraries(${name}_${kind} PUBLIC ${other}_${kind})
+    endforeach()
   endforeach()
   set_target_properties(${name}_shared PROPERTIES VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  set_target_properties(${name}_shared PROPERTIES CELLWISE_USES "${library_USES}")
   target_link_options(${name}_shared PRIVATE
                       LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
 endfunction()

@@ -12,3 +12,7 @@ if(CELLWISE_SUNDIALS)
     set(CELLWISE_SUNDIALS_BASE SUNDIALS::core)
   endif()
 endif()
+
+if(CELLWISE_SUNDIALS AND CELLWISE_FORTRAN)
+  include(${CMAKE_CURRENT_LIST_DIR}/SundialsFortran.cmake)
+endif()
