@@ -21,6 +21,8 @@ set_source_files_properties(core/error.c PROPERTIES
                             COMPILE_DEFINITIONS CELLWISE_VERSION="${PROJECT_VERSION}")
 add_subdirectory(chem)
 add_subdirectory(core)
+add_subdirectory(plan)
+add_subdirectory(batch)
 add_subdirectory(io)
 add_subdirectory(sparse)
 add_subdirectory(vector)

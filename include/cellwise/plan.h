@@ -32,6 +32,8 @@ cw_status cw_plan_create_csc(int32_t species, const int32_t *column_starts, cons
 cw_status cw_plan_create_coo(int32_t species, int32_t entries, const int32_t *rows,
                              const int32_t *columns, int32_t base, cw_plan **plan);
 
+/* Takes another hold on the plan, which lasts until one more cw_plan_destroy. */
+cw_plan *cw_plan_retain(const cw_plan *plan);
 /* Gives up the caller's hold on the plan. Solvers that use it keep it alive. */
 void cw_plan_destroy(cw_plan *plan);
 

@@ -19,6 +19,9 @@
 
 CW_BEGIN_API
 
+#define CW_MAX_CELLS 2000000000          /* in one batch */
+#define CW_MAX_FACTOR_ENTRIES (1 << 25) /* of L + U in one cell, for the LU method */
+
 typedef struct cw_solver cw_solver;
 
 typedef enum { CW_METHOD_AUTO = 0, CW_METHOD_LU, CW_METHOD_BICGSTAB, CW_METHOD_CG } cw_method;

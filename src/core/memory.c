@@ -1,12 +1,13 @@
 /* Allocating, locating and copying memory in any space. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/context.h"
 #include "core/error.h"
 #include "core/runtime.h"
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
 
 static bool has_gpu(const cw_context *context) {
   return context && context->backend == CW_BACKEND_CUDA;
@@ -20,8 +21,12 @@ cw_status cw_allocate(const cw_context *context, cw_space space, size_t bytes, v
   if (bytes == 0) bytes = 1;
   if (space != CW_HOST && has_gpu(context))
     return cw_cuda_runtime->allocate(context, space, bytes, memory);
-  if (posix_memalign(memory, ALIGNMENT, bytes) != 0)
+  const bool large = bytes >= (size_t)2 * HUGE_PAGE;
+  if (posix_memalign(memory, large ? HUGE_PAGE : ALIGNMENT, bytes) != 0)
     return CW_FAIL(CW_ERROR_MEMORY, "out of host memory: %zu more bytes are needed", bytes);
+#ifdef MADV_HUGEPAGE
+  if (large) madvise(*memory, bytes, MADV_HUGEPAGE); /* only advice, so it may fail */
+#endif
   return CW_OK;
 }
 

@@ -1,0 +1,32 @@
+/* Cuts arrays from one block of memory. Without a block it only measures. */
+#ifndef CELLWISE_BATCH_CARVER_H
+#define CELLWISE_BATCH_CARVER_H
+
+#include <stddef.h>
+
+#include "core/numeric.h"
+
+/* Arrays go to `fast`, such as shared memory, as long as they fit there. */
+typedef struct {
+  char *block;
+  int64_t used;
+  char *fast;
+  int64_t fast_bytes;
+} cw_carver;
+
+CW_INLINE cw_carver cw_carver_of(void *block, void *fast, int64_t fast_bytes) {
+  const cw_carver carver = {(char *)block, 0, (char *)fast, fast_bytes};
+  return carver;
+}
+
+CW_INLINE void *cw_carve(cw_carver *carver, int64_t count, size_t size) {
+  const int64_t bytes = cw_round_up(count * (int64_t)size, 16);
+  if (carver->fast && bytes <= carver->fast_bytes)
+    return carver->fast + (carver->fast_bytes -= bytes);
+  carver->used += bytes;
+  return carver->block ? carver->block + carver->used - bytes : NULL;
+}
+
+#define CW_CARVE(carver, type, count) ((type *)cw_carve(carver, count, sizeof(type)))
+
+#endif

@@ -1,0 +1,51 @@
+/* Device data stays on the GPU. For host data the bus limits the GPU, so the choice weighs bytes on
+ * the bus against the CPU's work. The rates are those of a recent server with PCIe 5. */
+#include "batch/choice.h"
+
+#include <math.h>
+
+#include "batch/pipeline.h"
+#include "core/context.h"
+#include "plan/plan.h"
+
+enum { SOLVES_PER_SETUP = 6, PRODUCTS_PER_SOLVE = 20 };
+
+/* In nanoseconds, and bytes or multiply-adds per nanosecond. */
+static const double gpu_call_time = 35e3;
+static const double bus_rate = 45;
+static const double thread_copy_rate = 6;
+static const double thread_read_rate = 12;
+static const double host_read_rate = 130;
+static const double thread_product_rate = 3;
+
+cw_method cw_choose_method(const cw_plan *plan) {
+  return plan->factor_entries <= CW_MAX_FACTOR_ENTRIES ? CW_METHOD_LU : CW_METHOD_BICGSTAB;
+}
+
+cw_backend cw_choose_backend(const cw_context *context, const cw_plan *plan, cw_method method,
+                             const cw_systems *systems) {
+  const cw_view *values = &systems->arrays[CW_VALUES];
+  const cw_view *gammas = &systems->arrays[CW_GAMMAS];
+  if (context->backend == CW_BACKEND_CPU || !context->automatic || values->space == CW_DEVICE ||
+      gammas->space == CW_DEVICE)
+    return context->backend;
+
+  const double cells = (double)systems->cells;
+  const double entries = plan->pattern.entries;
+  const double vectors = 2.0 * plan->pattern.species;
+  const double rate =
+      values->space == CW_PINNED ? bus_rate : fmin(bus_rate, thread_copy_rate * context->threads);
+  const double gpu = (1 + SOLVES_PER_SETUP) * gpu_call_time +
+                     cells * sizeof(double) * (entries + SOLVES_PER_SETUP * vectors) / rate;
+
+  const bool direct = method == CW_METHOD_LU;
+  const double threads = fmax(1, fmin(context->threads, cells / 8));
+  const double stored = direct ? plan->factor_entries : entries;
+  const double read = entries + stored + SOLVES_PER_SETUP * (stored + vectors);
+  const double products = direct ? (double)plan->products
+                                 : SOLVES_PER_SETUP * PRODUCTS_PER_SOLVE * (entries + 4 * vectors);
+  const double cpu =
+      cells * (sizeof(double) * read / fmin(host_read_rate, thread_read_rate * threads) +
+               products / (thread_product_rate * threads));
+  return gpu < cpu ? CW_BACKEND_CUDA : CW_BACKEND_CPU;
+}

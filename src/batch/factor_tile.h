@@ -1,0 +1,212 @@
+/* A team factors a tile of cells: it forms A, eliminates, weighs the pivots and stores the factors.
+ *
+ * The includer supplies the lanes first, and the three functions declared here afterwards. */
+#ifndef CELLWISE_BATCH_FACTOR_TILE_H
+#define CELLWISE_BATCH_FACTOR_TILE_H
+
+#include "batch/backend.h"
+#include "batch/guard.h"
+
+/* One member's view of a tile. Item k of its own lanes is at k * pitch in each array. */
+typedef struct {
+  cw_lanes *slots;
+  cw_lanes *factors;
+  cw_lanes *diagonal; /* room for A's, until the factors are stored */
+  int32_t pitch;
+  cw_tally *tallies; /* one for each lane */
+  int64_t cell;      /* of the first lane */
+  int32_t rank;      /* among the members that hold the same cells */
+  int32_t members;
+  bool bypass; /* the factors will have left the cache before they are read */
+} cw_tile;
+
+/* Puts the given values, times `factor`, in their slots. */
+CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile, cw_lanes factor);
+/* Applies the bundles, raising `worst` as cw_apply does, and ends with a barrier. */
+CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst);
+CW_TEAM void cw_store_factor(const cw_tile *tile, cw_lanes *to, cw_lanes value);
+
+#define CW_EACH_ITEM(k, from, to) \
+  for (int32_t k = (from) + tile->rank; (k) < (to); (k) += tile->members)
+#define CW_SLOT(slot) tile->slots[(slot)*tile->pitch]
+
+/* The marks that were lost when `before` became `sum`. */
+CW_TEAM void cw_note_sum(cw_lanes before, cw_lanes sum, cw_marks *worst) {
+  *worst = cw_greater(*worst, cw_marks_of(before) - cw_marks_of(sum));
+}
+
+CW_TEAM void cw_apply(const cw_tile *tile, const cw_instruction *operation, int terms,
+                      cw_marks *worst) {
+  const cw_lanes before = CW_SLOT(operation->target);
+  const cw_lanes pivot = operation->pivot < CW_INVERT ? CW_SLOT(operation->pivot) : cw_all(-1);
+  cw_lanes sum = before;
+  CW_UNROLL
+  for (int t = 0; t < terms; t++)
+    sum = cw_fma(-CW_SLOT(operation->terms[t][0]), CW_SLOT(operation->terms[t][1]), sum);
+  if (terms > 0) cw_note_sum(before, sum, worst);
+  if (operation->pivot == CW_INVERT)
+    CW_SLOT(operation->target) = -cw_reciprocal(sum);
+  else
+    CW_SLOT(operation->target) = -sum * pivot;
+}
+
+/* Runs a statement with `name` as a constant that equals a bundle's number of terms. */
+#define CW_WITH_TERMS(count, name, statement) \
+  do {                                        \
+    if ((count) == 3) {                       \
+      const int name = 3;                     \
+      statement;                              \
+    } else if ((count) == 1) {                \
+      const int name = 1;                     \
+      statement;                              \
+    } else if ((count) == 2) {                \
+      const int name = 2;                     \
+      statement;                              \
+    } else {                                  \
+      const int name = 0;                     \
+      statement;                              \
+    }                                         \
+  } while (0)
+
+/* For factors too large to have a program. */
+CW_TEAM void cw_eliminate_pivot(const cw_structure *lu, const cw_tile *tile, int32_t k,
+                                cw_marks *worst) {
+  const int32_t *below = lu->below + lu->below_starts[k];
+  const int32_t height = lu->below_starts[k + 1] - lu->below_starts[k];
+  const int32_t right = lu->pivots[k] + 1;
+  const int32_t width = lu->row_starts[k + 1] - right;
+  const cw_lanes pivot = -cw_reciprocal(CW_SLOT(lu->slots[lu->pivots[k]]));
+  CW_EACH_ITEM (at, 0, height) {
+    cw_lanes *l = &CW_SLOT(cw_slot_at(lu, below[at], k));
+    *l = -*l * pivot;
+  }
+  cw_barrier();
+  if (tile->rank == 0) CW_SLOT(lu->slots[lu->pivots[k]]) = pivot;
+  const int32_t across = (int32_t)cw_min(tile->members, 8);
+  for (int32_t at = tile->rank / across; at < height; at += tile->members / across) {
+    const cw_lanes l = CW_SLOT(cw_slot_at(lu, below[at], k));
+    for (int32_t u = right + tile->rank % across; u < right + width; u += across) {
+      cw_lanes *target = &CW_SLOT(cw_slot_at(lu, below[at], lu->columns[u]));
+      const cw_lanes sum = cw_fma(-l, CW_SLOT(lu->slots[u]), *target);
+      cw_note_sum(*target, sum, worst);
+      *target = sum;
+    }
+  }
+  cw_barrier();
+}
+
+/* Gives the worst cancellation in this member's sums. */
+CW_TEAM cw_marks cw_eliminate(const cw_lu_job *job, const cw_tile *tile) {
+  cw_marks worst = cw_all_marks(0);
+  if (job->bundles.count > 0) cw_run_bundles(job, tile, &worst);
+  for (int32_t k = 0; k < job->structure.species; k++)
+    cw_eliminate_pivot(&job->structure, tile, k, &worst);
+  return worst;
+}
+
+CW_TEAM void cw_form_matrices(const cw_lu_job *job, const cw_tile *tile, bool keep_diagonal) {
+  cw_lanes factor = cw_all(0);
+  CW_EACH_LANE (k)
+    factor[k] = cw_factor_of(&job->systems, cw_min(tile->cell + k, job->systems.cells - 1));
+  cw_load_values(job, tile, factor);
+  CW_EACH_ITEM (slot, job->pattern.given, job->slots)
+    CW_SLOT(slot) = cw_all(slot == job->zero + CW_MINUS_ONE_SLOT ? -1 : 0);
+  cw_barrier();
+  CW_EACH_ITEM (i, 0, job->pattern.species) {
+    cw_lanes *a = &CW_SLOT(job->pattern.diagonal[i]);
+    *a = *a + cw_all(cw_shift_of(&job->systems));
+    if (keep_diagonal) tile->diagonal[i * tile->pitch] = *a;
+  }
+  cw_barrier();
+}
+
+CW_TEAM void cw_weigh_pivots(const cw_lu_job *job, const cw_tile *tile, cw_marks worst) {
+  cw_marks growth = cw_all_marks(0);
+  cw_marks cancellation = cw_all_marks(0);
+  CW_EACH_ITEM (i, 0, job->pattern.species)
+    cw_weigh_pivot(tile->diagonal[i * tile->pitch], CW_SLOT(job->pattern.diagonal[i]), &growth,
+                   &cancellation);
+  CW_EACH_LANE (k) { /* most members have nothing to say */
+    cw_tally *tally = &tile->tallies[k];
+    const int32_t sum = cw_mark(worst, k) >> CW_TALLY_SHIFT;
+    if (cw_mark(growth, k) > 0) cw_increase(&tally->growth, cw_mark(growth, k));
+    if (cw_mark(cancellation, k) > 0) cw_increase(&tally->cancellation, cw_mark(cancellation, k));
+    if (sum > (CW_MOST_WITH_ONE_SUM - CW_MOST_CANCELLATION) * CW_TALLY_BIT)
+      cw_raise(&tally->worst_sum, sum);
+  }
+  cw_barrier();
+}
+
+CW_TEAM void cw_store_factors(const cw_lu_job *job, const cw_tile *tile) {
+  cw_lanes zero_if_finite = cw_all(0);
+  CW_UNROLL_SOME
+  CW_EACH_ITEM (place, 0, job->stream.length) {
+    const cw_lanes value = CW_SLOT(cw_constant(&job->stream.slots[place]));
+    zero_if_finite = cw_fma(value, cw_all(0), zero_if_finite);
+    cw_store_factor(tile, &tile->factors[place * tile->pitch], value);
+  }
+  CW_EACH_LANE (k)
+    if (zero_if_finite[k] != 0) cw_raise(&tile->tallies[k].unsafe, 1);
+  cw_barrier();
+}
+
+/* Factors the tile again with its entries shaken, and settles the doubtful cells. */
+CW_TEAM void cw_shake(const cw_lu_job *job, const cw_tile *tile, cw_safety safety[CW_LANES]) {
+  cw_form_matrices(job, tile, false);
+  CW_EACH_ITEM (e, 0, job->pattern.entries) {
+    const double shake = cw_noise(e) / (double)(INT64_C(1) << CW_SHAKE);
+    CW_SLOT(e) = cw_fma(CW_SLOT(e), cw_all(shake), CW_SLOT(e));
+  }
+  cw_barrier();
+  cw_eliminate(job, tile);
+  cw_marks excess = cw_all_marks(0);
+  CW_EACH_ITEM (i, 0, job->pattern.species)
+    excess =
+        cw_greater(excess, cw_excess_movement(tile->factors[job->stream.pivots[i] * tile->pitch],
+                                              CW_SLOT(job->pattern.diagonal[i])));
+  CW_EACH_LANE (k)
+    if (cw_mark(excess, k) > 0) cw_raise(&tile->tallies[k].unsafe, 1);
+  cw_barrier();
+  CW_EACH_LANE (k)
+    if (safety[k] == CW_DOUBTFUL) safety[k] = tile->tallies[k].unsafe ? CW_UNSAFE : CW_SAFE;
+}
+
+/* Lists the unsafe cells for rescue, and stores their matrices in place of their factors. */
+CW_TEAM void cw_flag(const cw_lu_job *job, const cw_tile *tile, const cw_safety safety[CW_LANES]) {
+  cw_form_matrices(job, tile, false);
+  CW_EACH_LANE (k) {
+    if (safety[k] != CW_UNSAFE) continue;
+    CW_EACH_ITEM (e, 0, job->pattern.entries)
+      ((double *)&tile->factors[e * tile->pitch])[k] = ((const double *)&CW_SLOT(e))[k];
+    if (tile->rank == 0)
+      job->rescue.cells[cw_draw(job->rescue.count)] = (int32_t)(job->first + tile->cell + k);
+  }
+  cw_barrier();
+}
+
+CW_TEAM bool cw_any_lane_is(const cw_safety safety[CW_LANES], cw_safety wanted) {
+  bool found = false;
+  CW_EACH_LANE (k) found |= safety[k] == wanted;
+  return found;
+}
+
+CW_TEAM void cw_factor_tile(const cw_lu_job *job, const cw_tile *tile) {
+  const cw_tally empty = {0, 0, 0, 0};
+  if (tile->rank == 0)
+    CW_EACH_LANE (k) tile->tallies[k] = empty;
+  cw_form_matrices(job, tile, true);
+  cw_weigh_pivots(job, tile, cw_eliminate(job, tile));
+  cw_store_factors(job, tile);
+
+  cw_safety safety[CW_LANES];
+  CW_EACH_LANE (k) {
+    const bool real = tile->cell + k < job->systems.cells;
+    safety[k] = real ? cw_judge(&tile->tallies[k]) : CW_SAFE;
+    if (real && tile->rank == 0) job->verdicts[job->first + tile->cell + k] = CW_CELL_SOLVED;
+  }
+  if (!cw_anyone(cw_any_lane_is(safety, CW_DOUBTFUL) || cw_any_lane_is(safety, CW_UNSAFE))) return;
+  if (cw_anyone(cw_any_lane_is(safety, CW_DOUBTFUL))) cw_shake(job, tile, safety);
+  if (cw_anyone(cw_any_lane_is(safety, CW_UNSAFE))) cw_flag(job, tile, safety);
+}
+
+#endif

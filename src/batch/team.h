@@ -1,0 +1,123 @@
+/* A team works on one cell, or one tile of cells: a CUDA block, or a single CPU thread. Code that
+ * is written with these few words is valid as C and as CUDA, and serves both back ends. */
+#ifndef CELLWISE_BATCH_TEAM_H
+#define CELLWISE_BATCH_TEAM_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "core/numeric.h"
+
+#ifdef __CUDACC__
+
+#define CW_TEAM static __device__ __forceinline__
+#define CW_UNROLL _Pragma("unroll")
+#define CW_UNROLL_SOME _Pragma("unroll 4")
+#define CW_UNROLL_LANES _Pragma("unroll")
+
+CW_TEAM int32_t cw_rank(void) {
+  return (int32_t)threadIdx.x;
+}
+CW_TEAM int32_t cw_members(void) {
+  return (int32_t)blockDim.x;
+}
+CW_TEAM void cw_barrier(void) {
+  __syncthreads();
+}
+/* These two are barriers as well. */
+CW_TEAM bool cw_anyone(bool mine) {
+  return __syncthreads_or(mine);
+}
+CW_TEAM uint64_t cw_greatest(uint64_t mine) {
+  __shared__ unsigned long long of_warps[32];
+  unsigned long long most = mine;
+  for (int distance = 16; distance > 0; distance /= 2) {
+    const unsigned long long other = __shfl_xor_sync(~0U, most, distance);
+    most = other > most ? other : most;
+  }
+  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = most;
+  __syncthreads();
+  for (unsigned warp = 0; warp < blockDim.x / 32; warp++)
+    most = of_warps[warp] > most ? of_warps[warp] : most;
+  __syncthreads();
+  return most;
+}
+/* Reads a table that no kernel writes. */
+CW_TEAM int32_t cw_constant(const int32_t *value) {
+  return __ldg(value);
+}
+/* Updates that members may make at once. An increase gives the value before it. */
+CW_TEAM int32_t cw_increase(int32_t *value, int32_t by) {
+  return atomicAdd(value, by);
+}
+CW_TEAM void cw_raise(int32_t *value, int32_t to) {
+  atomicMax(value, to);
+}
+/* The next number from a counter that all teams share. */
+CW_TEAM int32_t cw_draw(int32_t *counter) {
+  return atomicAdd(counter, 1);
+}
+
+#else
+
+#define CW_TEAM CW_INLINE
+#define CW_UNROLL
+#define CW_UNROLL_SOME
+#define CW_UNROLL_LANES
+
+CW_TEAM int32_t cw_rank(void) {
+  return 0;
+}
+CW_TEAM int32_t cw_members(void) {
+  return 1;
+}
+CW_TEAM void cw_barrier(void) {}
+CW_TEAM bool cw_anyone(bool mine) {
+  return mine;
+}
+CW_TEAM uint64_t cw_greatest(uint64_t mine) {
+  return mine;
+}
+CW_TEAM int32_t cw_constant(const int32_t *value) {
+  return *value;
+}
+CW_TEAM int32_t cw_increase(int32_t *value, int32_t by) {
+  return (*value += by) - by;
+}
+CW_TEAM void cw_raise(int32_t *value, int32_t to) {
+  *value = to > *value ? to : *value;
+}
+CW_TEAM int32_t cw_draw(int32_t *counter) {
+  return __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED);
+}
+
+#endif
+
+/* Loops over this member's share of `from` to `to` - 1. */
+#define CW_SHARE(i, from, to) for (int32_t i = (from) + cw_rank(); (i) < (to); (i) += cw_members())
+
+/* Loops over the cells that a member holds side by side. */
+#define CW_EACH_LANE(k) CW_UNROLL_LANES for (int k = 0; (k) < CW_LANES; (k)++)
+
+/* An integer that rises with |value|, and is greatest for NaN. */
+CW_TEAM uint64_t cw_size_bits(double value) {
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  return bits & INT64_MAX;
+}
+
+CW_TEAM double cw_from_bits(uint64_t bits) {
+  double value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/* A fixed number that looks random, of either sign, and between 1/2 and 1 in size. */
+CW_TEAM double cw_noise(uint32_t seed) {
+  seed = (seed + 1) * 0x9E3779B1U;
+  seed = (seed ^ seed >> 15) * 0x85EBCA6BU;
+  seed = (seed ^ seed >> 13) * 0xC2B2AE35U;
+  return (seed >> 31 ? 0x1p-32 : -0x1p-32) * (seed | 0x80000000U);
+}
+
+#endif

@@ -1,0 +1,70 @@
+/* The kernels' shapes, from the pattern's counts and the card's limits. */
+#include "core/context.h"
+#include "device/batch/kernels.h"
+#include "plan/plan.h"
+
+enum {
+  BLOCK_OVERHEAD = 1024 + 512, /* shared memory that CUDA and the tallies take */
+  MOST_BLOCKS = 32,            /* per multiprocessor */
+  BANK_ROW = 16,               /* doubles that shared memory serves at once */
+};
+
+static int32_t blocks_that_fit(const cw_device_info *card, int64_t bytes) {
+  return (int32_t)cw_min(MOST_BLOCKS,
+                         card->shared_bytes_per_multiprocessor / (bytes + BLOCK_OVERHEAD));
+}
+
+/* Wide tiles read the tables less often and meet fewer bank conflicts; narrow ones let several
+ * blocks share a multiprocessor, so that one computes while another loads. */
+static int32_t choose_tile(const cw_device_info *card, int64_t bytes_per_cell) {
+  int32_t tile = CW_WIDEST_TILE;
+  while (tile > 4 && blocks_that_fit(card, tile * bytes_per_cell) < (tile > 8 ? 8 : 2)) tile /= 2;
+  return blocks_that_fit(card, tile * bytes_per_cell) > 0 ? tile : CW_FACTOR_LANES;
+}
+
+static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int32_t slots) {
+  const cw_device_info *card = &context->card;
+  const int64_t bytes_per_cell = slots * (int64_t)sizeof(double);
+  int32_t tile = choose_tile(card, bytes_per_cell);
+  int32_t blocks = blocks_that_fit(card, tile * bytes_per_cell);
+  const bool on_chip = blocks > 0;
+  if (!on_chip) tile = 4, blocks = 1;
+  const int32_t warps = (int32_t)cw_max(1, CW_FACTOR_THREADS / CW_WARP / blocks);
+  const int32_t size = CW_WARP * CW_FACTOR_LANES / tile;
+  (void)plan;
+  return (cw_lu_shape){
+      .tile = tile,
+      .narrowest_tile = tile,
+      .bundles = {warps, size, warps * size, on_chip ? (int32_t)cw_max(1, BANK_ROW / tile) : 1},
+      .solve_width = CW_WARP / tile,
+      .rescue_teams = 8 * card->multiprocessors,
+      .crowd = {blocks * card->multiprocessors, on_chip ? 0 : tile * bytes_per_cell}};
+}
+
+static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern *pattern) {
+#define CW_CLASS(pieces, rows, blocks) {0, pieces, rows},
+  static const cw_piece_shape classes[] = {CW_KRYLOV_CLASSES(CW_CLASS)};
+  const int32_t pieces = cw_count_pieces(pattern);
+  const int32_t n = pattern->species;
+  cw_piece_shape best = {0};
+  int64_t least = INT64_MAX;
+  for (size_t k = 0; k < sizeof classes / sizeof *classes; k++) {
+    cw_piece_shape shape = classes[k];
+    shape.threads = (int32_t)cw_round_up(
+        cw_max(cw_divide_up(pieces, shape.pieces), cw_divide_up(n, shape.rows)), CW_WARP);
+    /* Instructions per iteration: each warp repeats the sums and the scalar steps. */
+    const int64_t cost = shape.threads * (8 + shape.pieces + shape.rows);
+    const int64_t bytes = (cw_shared_lanes(shape) + pattern->given) * (int64_t)sizeof(double);
+    if (shape.threads <= CW_KRYLOV_THREADS && cost < least &&
+        blocks_that_fit(&context->card, bytes) > 0)
+      least = cost, best = shape;
+  }
+  if (best.threads) return (cw_krylov_shape){best, {0}};
+  const cw_piece_shape shape = {CW_KRYLOV_THREADS, (int32_t)cw_divide_up(pieces, CW_KRYLOV_THREADS),
+                                (int32_t)cw_divide_up(n, CW_KRYLOV_THREADS)};
+  const int64_t bytes = (cw_kept_lanes(shape) + cw_shared_lanes(shape)) * (int64_t)sizeof(double);
+  return (cw_krylov_shape){shape, {2 * context->card.multiprocessors, bytes}};
+}
+
+const cw_batch_backend cw_cuda_batch = {shape_lu,      cw_cuda_factor, cw_cuda_rescue,
+                                        cw_cuda_solve, shape_krylov,   cw_cuda_iterate};

@@ -1,0 +1,142 @@
+#include "plan/stream.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+#include "core/error.h"
+#include "plan/plan.h"
+#include "plan/schedule.h"
+
+enum { FORWARD, BACKWARD, SWEEPS };
+enum { SERIAL_SPREAD = 6 };
+
+/* The updates of one triangular solve. Each needs the one before it in its row, and the last one
+ * of the row that it reads. */
+typedef struct {
+  cw_graph graph;
+  int32_t *needs;
+  int32_t *rows;
+  int32_t *entries;
+  int32_t *last;  /* each row's latest update */
+  int32_t *ready; /* the earliest step after that update */
+} sweep;
+
+static void add_update(sweep *s, int32_t row, int32_t column, int32_t entry) {
+  const int32_t task = s->graph.tasks++;
+  s->rows[task] = row;
+  s->entries[task] = entry;
+  s->needs[2 * task] = s->last[row];
+  s->needs[2 * task + 1] = s->last[column];
+  s->last[row] = task;
+  s->ready[row] = (int32_t)cw_max(s->ready[row], s->ready[column]) + 1;
+}
+
+static int compare_keys(const void *one, const void *other) {
+  const int64_t a = *(const int64_t *)one;
+  const int64_t b = *(const int64_t *)other;
+  return (a > b) - (a < b);
+}
+
+/* A row takes its terms in the order in which they can be ready. */
+static void add_row(const cw_structure *lu, sweep *s, int32_t row, int32_t from, int32_t to,
+                    int64_t *keys) {
+  for (int32_t at = from; at < to; at++)
+    keys[at - from] = (int64_t)s->ready[lu->columns[at]] << 32 | at;
+  qsort(keys, to - from, sizeof *keys, compare_keys);
+  for (int32_t k = 0; k < to - from; k++) {
+    const int32_t at = (int32_t)(keys[k] & INT32_MAX);
+    add_update(s, row, lu->columns[at], at);
+  }
+}
+
+static cw_status list_sweep(const cw_structure *lu, int direction, cw_arena *scratch, sweep *s) {
+  const int32_t n = lu->species;
+  const int32_t lower = lu->below_starts[n];
+  const int32_t tasks = direction == FORWARD ? lower : lu->entries - lower;
+  s->needs = CW_NEW(scratch, int32_t, 2 * tasks);
+  s->rows = CW_NEW(scratch, int32_t, tasks);
+  s->entries = CW_NEW(scratch, int32_t, tasks);
+  s->last = CW_NEW(scratch, int32_t, n);
+  s->ready = CW_NEW(scratch, int32_t, n);
+  int64_t *keys = CW_NEW(scratch, int64_t, n);
+  CW_TRY(scratch->status);
+  s->graph = (cw_graph){.arity = 2, .needs = s->needs};
+
+  for (int32_t i = 0; i < n; i++) s->last[i] = CW_NO_TASK;
+  for (int32_t i = 0; i < n && direction == FORWARD; i++)
+    add_row(lu, s, i, lu->row_starts[i], lu->pivots[i], keys);
+  for (int32_t i = n - 1; i >= 0 && direction == BACKWARD; i--) {
+    add_row(lu, s, i, lu->pivots[i] + 1, lu->row_starts[i + 1], keys);
+    add_update(s, i, i, lu->pivots[i]);
+  }
+  return CW_OK;
+}
+
+/* Shared memory serves half a step at a time, fastest if its rows differ modulo its size. So each
+ * update takes the place that matches its row, in either half, and the rest fill the gaps. */
+static int32_t choose_place(const cw_update *step, int32_t width, int32_t row, bool anywhere) {
+  const int32_t stride = anywhere || width == 1 ? 1 : width / 2;
+  for (int32_t place = row % stride; place < width; place += stride)
+    if (step[place].row == CW_NO_ROW) return place;
+  return -1;
+}
+
+static void write_step(const cw_plan *plan, const cw_structure *lu, const sweep *s, int32_t *tasks,
+                       int32_t count, int32_t width, cw_update *updates, int32_t *slots) {
+  for (int32_t place = 0; place < width; place++) updates[place] = (cw_update){.row = CW_NO_ROW};
+  for (int anywhere = 0; anywhere < 2; anywhere++) {
+    for (int32_t at = 0; at < count; at++) {
+      if (tasks[at] == CW_NO_TASK) continue;
+      const int32_t row = plan->order[s->rows[tasks[at]]];
+      const int32_t entry = s->entries[tasks[at]];
+      const int32_t place = choose_place(updates, width, row, anywhere);
+      if (place < 0) continue;
+      updates[place] = (cw_update){row, plan->order[lu->columns[entry]]};
+      slots[place] = lu->slots[entry];
+      tasks[at] = CW_NO_TASK;
+    }
+  }
+}
+
+static cw_status order(const cw_plan *plan, const cw_structure *lu, int32_t widest,
+                       cw_arena *scratch, cw_arena *arena, cw_stream *stream) {
+  sweep sweeps[SWEEPS];
+  cw_schedule schedules[SWEEPS];
+  for (int k = 0; k < SWEEPS; k++) CW_TRY(list_sweep(lu, k, scratch, &sweeps[k]));
+  const bool serial = widest == 0;
+  int32_t width = serial ? SERIAL_SPREAD : widest;
+  int64_t length;
+  for (;; width /= 2) {
+    for (int k = 0; k < SWEEPS; k++)
+      CW_TRY(cw_schedule_graph(sweeps[k].graph, width, scratch, &schedules[k]));
+    length = serial ? lu->entries
+                    : (int64_t)(schedules[FORWARD].steps + schedules[BACKWARD].steps) * width;
+    if (length <= lu->entries + lu->entries / 10) break;
+  }
+  if (serial) width = 1;
+
+  cw_update *updates = CW_NEW(arena, cw_update, length);
+  int32_t *slots = CW_NEW(arena, int32_t, length);
+  int32_t *pivots = CW_NEW(arena, int32_t, lu->species);
+  CW_TRY(arena->status);
+  *stream = (cw_stream){width, (int32_t)length, updates, slots, pivots};
+  for (int32_t k = 0, place = 0; k < SWEEPS; k++) {
+    const int32_t *starts = schedules[k].starts;
+    for (int32_t step = 0; step < schedules[k].steps; step++)
+      for (int32_t at = starts[step]; at < starts[step + 1]; at += width, place += width)
+        write_step(plan, lu, &sweeps[k], schedules[k].tasks + at,
+                   (int32_t)cw_min(width, starts[step + 1] - at), width, updates + place,
+                   slots + place);
+  }
+  for (int32_t place = 0; place < length; place++)
+    if (updates[place].row == updates[place].column) pivots[updates[place].row] = place;
+  return CW_OK;
+}
+
+cw_status cw_order_stream(const cw_plan *plan, const cw_structure *lu, int32_t widest,
+                          cw_arena *arena, cw_stream *stream) {
+  cw_arena scratch = {0};
+  const cw_status status = order(plan, lu, widest, &scratch, arena, stream);
+  cw_arena_free(&scratch);
+  return status;
+}

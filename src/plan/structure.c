@@ -1,0 +1,76 @@
+#include "plan/structure.h"
+
+#include "core/error.h"
+#include "plan/plan.h"
+
+/* Renumbers the filled pattern by `step_of`, and lists its rows. */
+static cw_status find_rows(const cw_plan *plan, const int32_t *step_of, cw_arena *arena,
+                           cw_structure *lu) {
+  const int32_t n = lu->species;
+  const int32_t words = cw_words_for(n);
+  uint64_t *bits = CW_NEW(arena, uint64_t, n * words);
+  int32_t *word_starts = CW_NEW(arena, int32_t, n * words);
+  int32_t *row_starts = CW_NEW(arena, int32_t, n + 1);
+  int32_t *pivots = CW_NEW(arena, int32_t, n);
+  int32_t *columns = CW_NEW(arena, int32_t, lu->entries);
+  CW_TRY(arena->status);
+
+  for (int32_t i = 0; i < n; i++) {
+    uint64_t *row = bits + i * words;
+    int32_t *list = columns + row_starts[i];
+    const int32_t count = cw_list_members(plan->filled + plan->order[i] * words, words, list);
+    for (int32_t at = 0; at < count; at++) cw_add(row, step_of[list[at]]);
+    cw_list_members(row, words, list);
+    row_starts[i + 1] = row_starts[i] + count;
+    for (pivots[i] = row_starts[i]; columns[pivots[i]] < i;) pivots[i]++;
+  }
+  for (int32_t w = 1; w < n * words; w++)
+    word_starts[w] = word_starts[w - 1] + cw_count_bits(bits[w - 1]);
+  lu->bits = bits;
+  lu->word_starts = word_starts;
+  lu->row_starts = row_starts;
+  lu->pivots = pivots;
+  lu->columns = columns;
+  return CW_OK;
+}
+
+static cw_status find_slots(const cw_pattern *pattern, const int32_t *step_of, cw_arena *arena,
+                            cw_structure *lu) {
+  int32_t *slots = CW_NEW(arena, int32_t, lu->entries);
+  CW_TRY(arena->status);
+  for (int32_t at = 0; at < lu->entries; at++) slots[at] = -1;
+  for (int32_t e = 0; e < pattern->entries; e++)
+    slots[cw_entry_at(lu, step_of[pattern->rows[e]], step_of[pattern->columns[e]])] = e;
+  int32_t next = pattern->entries;
+  for (int32_t at = 0; at < lu->entries; at++)
+    if (slots[at] < 0) slots[at] = next++;
+  lu->slots = slots;
+  return CW_OK;
+}
+
+static cw_status find_columns(cw_arena *arena, cw_structure *lu) {
+  const int32_t n = lu->species;
+  int32_t *starts = CW_NEW(arena, int32_t, n + 1);
+  CW_TRY(arena->status);
+  for (int32_t i = 0; i < n; i++)
+    for (int32_t at = lu->row_starts[i]; at < lu->pivots[i]; at++) starts[lu->columns[at]]++;
+  for (int32_t k = 0; k < n; k++) starts[k + 1] += starts[k];
+  int32_t *below = CW_NEW(arena, int32_t, starts[n]);
+  CW_TRY(arena->status);
+  for (int32_t i = n - 1; i >= 0; i--)
+    for (int32_t at = lu->row_starts[i]; at < lu->pivots[i]; at++)
+      below[--starts[lu->columns[at]]] = i;
+  lu->below_starts = starts;
+  lu->below = below;
+  return CW_OK;
+}
+
+cw_status cw_find_structure(const cw_plan *plan, cw_arena *arena, cw_structure *lu) {
+  *lu = (cw_structure){.species = plan->pattern.species, .entries = plan->factor_entries};
+  int32_t *step_of = CW_NEW(arena, int32_t, lu->species);
+  CW_TRY(arena->status);
+  for (int32_t step = 0; step < lu->species; step++) step_of[plan->order[step]] = step;
+  CW_TRY(find_rows(plan, step_of, arena, lu));
+  CW_TRY(find_slots(&plan->pattern, step_of, arena, lu));
+  return find_columns(arena, lu);
+}
