@@ -58,6 +58,13 @@ void cw_array_free(cw_array *array);
 cw_status cw_read_batch(const cw_context *context, const char *folder, cw_batch_folder *batch);
 void cw_batch_folder_free(cw_batch_folder *batch);
 
+/* Writes the `count` cells listed in `cells` as a batch folder, which `cellwise solve` replays.
+ * `matrices` and `vectors` are as the solver took them, in host or device memory; J is written as
+ * I - gamma J. Without `vectors`, b is ones. The folder is created, or its batch is replaced. */
+cw_status cw_write_cells(const cw_context *context, const cw_plan *plan,
+                         const cw_matrices *matrices, const cw_vectors *vectors, int64_t count,
+                         const int64_t *cells, const char *folder);
+
 CW_END_API
 
 #endif

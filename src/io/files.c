@@ -72,8 +72,7 @@ cw_status cw_write_array(const cw_context *context, const char *path, const cw_a
   cw_output output;
   CW_TRY(cw_output_open(path, &output));
   if (market) return cw_output_close(&output, cw_write_market_array(context, &output, array));
-  cw_write_npy_header(output.stream, array);
-  if (count > 0) fwrite(array->values, sizeof(double), count, output.stream);
+  cw_write_npy(output.stream, array);
   return cw_output_close(&output, CW_OK);
 }
 

@@ -3,33 +3,22 @@
 
 #include "io/market.h"
 #include "io/number.h"
+#include "sparse/entries.h"
 #include "sparse/matrix.h"
 
 enum { ENTRY_CHARACTERS = 2 * sizeof "2147483647" + CW_NUMBER_CHARACTERS + 1 };
 
-static int32_t find_row(const cw_csr *matrix, int64_t entry) {
-  int32_t low = 0;
-  for (int32_t high = matrix->rows; high - low > 1;) {
-    const int32_t middle = low + (high - low) / 2;
-    if (matrix->row_starts[middle] <= entry)
-      low = middle;
-    else
-      high = middle;
-  }
-  return low;
-}
-
 static char *format_value(char *text, const cw_csr *matrix, int64_t k) {
-  if (matrix->type == CW_DOUBLE) return cw_format_real(text, ((const double *)matrix->values)[k]);
-  if (matrix->type == CW_FLOAT) return cw_format_real(text, ((const float *)matrix->values)[k]);
-  const int64_t value = ((const int64_t *)matrix->values)[k];
+  const cw_scalar scalar = cw_load(matrix->type, matrix->values, k);
+  if (matrix->type != CW_INT64) return cw_format_real(text, scalar.real);
+  const int64_t value = scalar.integer;
   if (value < 0) *text++ = '-';
   return cw_format_integer(text, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 static char *format_entries(const void *data, int64_t first, int64_t last, char *text) {
   const cw_csr *matrix = data;
-  int32_t row = find_row(matrix, first);
+  int32_t row = cw_row_of(matrix, first);
   for (int64_t k = first; k < last; k++) {
     while (matrix->row_starts[row + 1] <= k) row++;
     text = cw_format_integer(text, row + 1);

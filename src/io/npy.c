@@ -155,13 +155,14 @@ cw_status cw_npy_convert(const cw_context *context, const cw_npy *npy, cw_array 
   return CW_OK;
 }
 
-void cw_write_npy_header(FILE *stream, const cw_array *shape) {
+void cw_write_npy(FILE *stream, const cw_array *array) {
   enum { LENGTH = 128 - MAGIC_BYTES - 4 };
   char columns[24] = "";
-  if (shape->dimensions == 2) snprintf(columns, sizeof columns, " %" PRId64, shape->columns);
+  if (array->dimensions == 2) snprintf(columns, sizeof columns, " %" PRId64, array->columns);
   char header[LENGTH];
   snprintf(header, sizeof header,
            "{'descr': '%cf8', 'fortran_order': False, 'shape': (%" PRId64 ",%s), }", native_order,
-           shape->rows, columns);
+           array->rows, columns);
   fprintf(stream, "%s%c%c%c%c%-*s\n", CW_NPY_MAGIC, 1, 0, LENGTH, 0, LENGTH - 1, header);
+  if (array->values) fwrite(array->values, sizeof(double), array->rows * array->columns, stream);
 }

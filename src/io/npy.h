@@ -26,8 +26,7 @@ cw_status cw_parse_npy(const cw_input *input, cw_npy *npy);
 const double *cw_npy_in_place(const cw_npy *npy);
 cw_status cw_npy_convert(const cw_context *context, const cw_npy *npy, cw_array *array);
 
-/* Writes the header for doubles in C order, which must follow. */
-void cw_write_npy_header(FILE *stream, const cw_array *shape);
+void cw_write_npy(FILE *stream, const cw_array *array);
 
 CW_END_API
 
