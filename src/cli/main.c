@@ -9,6 +9,7 @@
 /* Each of these names a cli_<name>_command, defined in the command's own file. */
 // clang-format off
 #define COMMANDS(X) \
+  X(solve) \
   X(spmv) \
   X(mxm) \
   X(triangles) \
