@@ -46,12 +46,12 @@ module cellwise_types
     type(c_ptr) :: a = c_null_ptr, jacobian = c_null_ptr
     real(c_double) :: gamma = 0
     type(c_ptr) :: gammas = c_null_ptr
-    type(cw_strides) :: strides
+    type(cw_strides) :: strides = cw_strides()
   end type
 
   type, bind(C) :: cw_vectors
     type(c_ptr) :: b = c_null_ptr, x = c_null_ptr
-    type(cw_strides) :: strides
+    type(cw_strides) :: strides = cw_strides()
     type(c_ptr) :: weights = c_null_ptr
     real(c_double) :: tolerance = 0, absolute_tolerance = 0
     logical(c_bool) :: guess = .false.
