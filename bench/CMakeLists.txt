@@ -2,3 +2,6 @@
 
 add_subdirectory(sparse)
 add_subdirectory(chem)
+if(CELLWISE_FORTRAN)
+  add_subdirectory(fortran)
+endif()
