@@ -189,7 +189,12 @@ static N_Vector clone_empty(N_Vector relative) {
 
 static N_Vector clone(N_Vector relative) {
   N_Vector v = clone_empty(relative);
-  return v ? keep_if(allocate_array(v), v) : NULL;
+  const cw_status status = v ? allocate_array(v) : CW_OK;
+  if (status == CW_OK || CW_CLONES_MAY_BE_NULL) return keep_if(status, v);
+  cw_family *family = cw_family_begin(v);
+  family->status = status;
+  cw_family_end(family);
+  return v;
 }
 
 static const struct _generic_N_Vector_Ops operations = {

@@ -12,6 +12,7 @@ typedef struct {
   cw_values *values; /* unset while `scale` is 0 */
   double scale;
   double shift;
+  bool hollow;          /* a clone that got no memory */
   pthread_mutex_t lock; /* lets the threads of a callback each ask for the data */
 } block_matrix;
 
@@ -35,8 +36,14 @@ static bool is_settled(const block_matrix *matrix) {
   return matrix->scale == 1 && matrix->shift == 0;
 }
 
+static cw_status check_memory(const block_matrix *matrix) {
+  if (!matrix->hollow) return CW_OK;
+  return FAIL(CW_ERROR_MEMORY, "out of memory for a clone of the block matrix");
+}
+
 /* Gives the matrix an array of its own, to be filled with its entries. */
 static cw_status start_afresh(block_matrix *matrix) {
+  TRY(check_memory(matrix));
   TRY(cw_values_unshare(&matrix->values));
   matrix->scale = 1;
   matrix->shift = 0;
@@ -88,6 +95,7 @@ static int scale_add_identity(double c, SUNMatrix A) {
 }
 
 static cw_status copy_into(block_matrix *to, const block_matrix *from) {
+  TRY(check_memory(to));
   cw_store *store = to->values->store;
   if (store == from->values->store) {
     cw_values_share(&to->values, from->values);
@@ -166,7 +174,12 @@ static cw_status clone_into(SUNMatrix relative, SUNMatrix *A) {
   TRY(create_shell(relative->sunctx, A));
   *(*A)->ops = *relative->ops;
   block_matrix *matrix = (*A)->content;
-  return cw_store_grow(((block_matrix *)relative->content)->values->store, &matrix->values);
+  cw_values *values = ((block_matrix *)relative->content)->values;
+  const cw_status status = cw_store_grow(values->store, &matrix->values);
+  if (status == CW_OK || CW_CLONES_MAY_BE_NULL) return status;
+  matrix->hollow = true;
+  cw_values_share(&matrix->values, values);
+  return CW_OK;
 }
 
 static SUNMatrix clone(SUNMatrix relative) {

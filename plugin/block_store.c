@@ -1,7 +1,5 @@
 #include "block_store.h"
 
-cw_plan *cw_plan_retain(const cw_plan *plan);
-
 static void free_array(cw_values *values) {
   const cw_context *context = values->store->context;
   cw_free(context, cw_context_space(context), values->data);

@@ -8,6 +8,7 @@ typedef struct {
   cw_solver_options options;
   cw_access access;
   N_Vector ranks;
+  cw_member relative;     /* of the batch vector, if there is one */
   double tolerance_share; /* from SUNDIALS' tolerance to one cell's */
   cw_reading reading;
   cw_solver *solver;
@@ -38,11 +39,14 @@ static SUNLinearSolver_ID get_id(SUNLinearSolver S) {
   return SUNLINEARSOLVER_CUSTOM;
 }
 
-/* Runs again at each restart of the integrator, so the analysis stays. */
+/* Runs again at each restart of the integrator, so the analysis stays. It comes before the first
+ * callback, which must not get a vector that has no memory. */
 static int initialize(SUNLinearSolver S) {
   linear_solver *self = S->content;
   self->initialized = true;
-  return self->last_flag = 0;
+  cw_family *family = self->relative.family;
+  const cw_status status = cw_ranks_agree(self->ranks, family ? family->status : CW_OK);
+  return self->last_flag = status == CW_OK ? 0 : CW_SOLVER_FATAL;
 }
 
 static int set_scaling_vectors(SUNLinearSolver S, N_Vector residual, N_Vector solution) {
@@ -152,6 +156,7 @@ static int destroy(SUNLinearSolver S) {
     cw_reading_forget_pattern(&self->reading);
     free(self->reading.downloaded);
     if (self->ranks) N_VDestroy(self->ranks);
+    cw_family_leave(&self->relative);
     cw_access_close(&self->access);
   }
   free(self);
@@ -182,6 +187,8 @@ static cw_status create(N_Vector y, SUNMatrix A, int64_t cells, cw_sundials_opti
   if (!is_iterative(self)) self->options.method = CW_METHOD_LU;
   if (!options.context && cw_store_of(A)) options.context = cw_store_of(A)->context;
   TRY(cw_access_open(&self->access, options.context, CW_BACKEND_AUTO, y, cells, options.layout));
+  N_Vector local = cw_local_vector(y);
+  if (cw_is_batch_vector(local)) cw_family_join(&self->relative, cw_member_of(local));
   self->tolerance_share = options.tolerance_is_per_cell
                               ? 1
                               : sqrt((double)self->access.shape.species / (double)N_VGetLength(y));

@@ -20,6 +20,10 @@ enum { CW_SOLVER_FATAL = SUN_ERR_EXT_FAIL, CW_OPERATION_FAILED = SUN_ERR_OP_FAIL
 enum { CW_SOLVER_FATAL = SUNLS_PACKAGE_FAIL_UNREC, CW_OPERATION_FAILED = SUNMAT_OPERATION_FAIL };
 #endif
 
+/* N_VClone and SUNMatClone of SUNDIALS 6 crash on a NULL. There, a clone that gets no memory for
+ * its numbers is made without them, and whatever uses it fails. */
+enum { CW_CLONES_MAY_BE_NULL = SUNDIALS_VERSION_MAJOR >= 7 };
+
 /* Sets the message of cw_last_error and evaluates to `status`. */
 #define FAIL(status, ...) (cw_set_error(__VA_ARGS__), (status))
 
