@@ -37,7 +37,7 @@ static cw_status time_klu(const solve_job *job, const cw_plan_info *pattern) {
   CW_TRY(call->arena.status);
   CW_TRY(solve_repeat_cells(job, job->batch.values, pattern->entries, 0, cells, plain.values));
   CW_TRY(solve_repeat_cells(job, job->batch.rhs, pattern->species, 0, cells, plain.b));
-  CW_TRY(cw_klu_create(pattern, cells, cw_context_threads(job->host), &plain.klu));
+  CW_TRY(cw_klu_create(pattern, cells, cw_context_threads(call->context), &plain.klu));
   const int64_t repeats = cw_max(job->settings.repeats, 1); /* the untimed run picks the pivots */
   double seconds[2] = {0};
   cw_status status = cli_time(call, repeats, refactor, &plain, &seconds[0]);
@@ -75,7 +75,8 @@ static void report_verdict(const solve_job *job, const double *differences) {
     cli_append(&cells, json_integer(cell));
     count++;
   }
-  cli_report_text(job->call, "check", count ? "disagrees" : "agrees");
+  const char *agreement = job->call->failed ? "agrees on the solved cells" : "agrees";
+  cli_report_text(job->call, "check", count ? "disagrees" : agreement);
   cli_report(job->call, "disagreeing_cells", cells);
   if (count == 0) return;
   job->call->failed = true;

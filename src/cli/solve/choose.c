@@ -10,8 +10,11 @@
 /* A system past either of these is too much for one CUDA block, or for one SIMD lane. */
 enum { BLOCK_ROWS = 1000, BLOCK_ENTRIES = 20000 };
 
+enum { GPU_BLOCKS = 300 }; /* that work at once */
+
 static const double cpu_operations_per_thread_second = 2e9;
-static const double gpu_operations_per_second = 3e11;
+static const double operations_to_start_thread = 2e6;
+static const double gpu_operations_per_block_second = 1e9;
 static const double gpu_launch_seconds = 3e-5;
 static const double gpu_start_seconds = 0.4;
 static const double bus_values_per_second = 1e9;
@@ -43,10 +46,10 @@ static double count_operations(const solve_job *job) {
 }
 
 /* With --repeat, the timed runs are what counts; otherwise the whole command is. */
-static bool gpu_pays(const solve_job *job) {
-  const double operations = job->cells * count_operations(job);
+static bool gpu_pays(const solve_job *job, double operations) {
   const int64_t threads = cw_min(cw_context_threads(job->host), job->plan ? job->cells : INT32_MAX);
-  double gpu_seconds = gpu_launch_seconds + operations / gpu_operations_per_second;
+  const int64_t blocks = job->plan ? cw_min(job->cells, GPU_BLOCKS) : GPU_BLOCKS;
+  double gpu_seconds = gpu_launch_seconds + operations / (blocks * gpu_operations_per_block_second);
   if (job->settings.repeats == 0)
     gpu_seconds += gpu_start_seconds + (double)cw_min(job->cells, job->batch.cells) *
                                            job->batch.entries / bus_values_per_second;
@@ -55,7 +58,12 @@ static bool gpu_pays(const solve_job *job) {
 
 cw_status solve_choose(solve_job *job) {
   if (!is_large(job)) CW_TRY(make_plan(job));
-  cw_backend *backend = &job->call->context_options.backend;
-  if (*backend == CW_BACKEND_AUTO && !gpu_pays(job)) *backend = CW_BACKEND_CPU;
+  const double operations = job->cells * count_operations(job);
+  cw_context_options *options = &job->call->context_options;
+  if (options->backend == CW_BACKEND_AUTO && !gpu_pays(job, operations))
+    options->backend = CW_BACKEND_CPU;
+  if (options->threads == 0 && job->settings.repeats == 0)
+    options->threads =
+        fmin(cw_context_threads(job->host), 1 + operations / operations_to_start_thread);
   return cli_open_context(job->call);
 }

@@ -58,8 +58,9 @@ static void report_statuses(const solve_job *job) {
     call->failed = true;
     cli_append(&failures, json_pack("{ss so}", "reason", cw_cell_status_name(status), "cells",
                                     list_cells(job, status, status)));
-    cli_warn("%" PRId64 " of %" PRId64 " cells failed: %s", counts[status], job->cells,
-             cw_cell_status_name(status));
+    cli_warn("%" PRId64 " of %" PRId64 " cells failed: %s%s", counts[status], job->cells,
+             cw_cell_status_name(status),
+             job->plan && status > CW_CELL_SINGULAR ? "; try --method lu" : "");
   }
   if (call->failed || call->json)
     cli_report(call, "failures", failures);
@@ -71,6 +72,8 @@ static void report(const solve_job *job) {
   cli_call *call = job->call;
   cli_report_text(call, "backend", cw_backend_name(job->backend));
   cli_report_text(call, "method", cw_method_name(job->method));
+  if (job->backend == CW_BACKEND_CPU)
+    cli_report_integer(call, "threads", cw_context_threads(call->context));
   cli_report_integer(call, "cells", job->cells);
   cli_report_integer(call, "species", job->batch.species);
   cli_report_integer(call, "entries", job->batch.entries);
