@@ -25,6 +25,32 @@ function(cellwise_find name header)
   set(CELLWISE_HAVE_${name} ON PARENT_SCOPE)
 endfunction()
 
+# Makes a shared library export the functions of its public headers, or its Fortran modules.
+function(cellwise_limit_exports name)
+  if(name MATCHES fortran)
+    set(exports *cellwise* cw_fortran_*)
+  else()
+    file(GLOB headers ${PROJECT_SOURCE_DIR}/include/cellwise/*.h)
+    if(name MATCHES sundials)
+      list(FILTER headers INCLUDE REGEX "/sundials\\.h$")
+    else()
+      list(FILTER headers EXCLUDE REGEX "/sundials\\.h$")
+    endif()
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${headers})
+    set(exports)
+    foreach(header IN LISTS headers)
+      file(STRINGS ${header} declarations REGEX "^[A-Za-z]")
+      string(REGEX MATCHALL "(cw_|[A-Za-z_]+Cellwise)[A-Za-z0-9_]*\\(" found "${declarations}")
+      list(APPEND exports ${found})
+    endforeach()
+    string(REPLACE "(" "" exports "${exports}")
+  endif()
+  set(map ${CMAKE_CURRENT_BINARY_DIR}/${name}.map)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/exports.map.in ${map} @ONLY)
+  target_link_options(${name}_shared PRIVATE LINKER:--version-script=${map})
+  set_target_properties(${name}_shared PROPERTIES LINK_DEPENDS ${map})
+endfunction()
+
 # cellwise_library(name [USES others...]) makes <name>_shared and <name>_static from the object library
 # <name>_objects, on top of other libraries made this way. Users know the two as
 # cellwise::<short name> and cellwise::<short name>_static.
@@ -51,6 +77,5 @@ function(cellwise_library name)
   set_target_properties(${name}_shared PROPERTIES VERSION ${PROJECT_VERSION}
                         SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   set_target_properties(${name}_shared PROPERTIES CELLWISE_USES "${library_USES}")
-  target_link_options(${name}_shared PRIVATE
-                      LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  cellwise_limit_exports(${name})
 endfunction()
