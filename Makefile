@@ -25,7 +25,8 @@ demo: configure
 	$(compile) --target cellwise_demo
 
 bench: configure
-	$(compile) --target cellwise_bench
+	$(compile) --target bench_batch
+	$(BUILD)/bin/bench_batch
 
 test: all
 	cd $(BUILD) && ctest --output-on-failure --no-tests=error
