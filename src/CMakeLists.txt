@@ -28,6 +28,9 @@ add_subdirectory(sparse)
 add_subdirectory(vector)
 
 cellwise_library(cellwise)
+if(CELLWISE_QR)
+  add_subdirectory(qr)
+endif()
 
 cellwise_find(KLU klu.h klu)
 cellwise_find(JANSSON jansson.h jansson)

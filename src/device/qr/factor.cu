@@ -1,0 +1,192 @@
+// Householder QR of a bundle's panel, in registers. A warp holds four columns, and its lanes take
+// the rows in turn. So sums stay within a warp, and a column costs one barrier: when its owner
+// shows it to the others.
+#include "device/qr/operations.cuh"
+
+namespace cw::qr {
+namespace {
+
+constexpr int kColumns = CW_QR_ALIGN;
+constexpr int kThreads = kPanel / kColumns * kWarp;
+
+struct Shared {
+  double shown[2][CW_QR_HEIGHT];
+  double products[kPanel][kPanel];  // V'V, above the diagonal
+  double tau[kPanel];
+};
+
+// Sums four values over the warp. The first two exchanges halve what each lane carries.
+__device__ __forceinline__ void sum_four(double (&values)[kColumns], int lane) {
+  const bool high = lane & 16;
+  const bool odd = lane & 8;
+  const double first =
+      (high ? values[2] : values[0]) + __shfl_xor_sync(kAllLanes, high ? values[0] : values[2], 16);
+  const double second =
+      (high ? values[3] : values[1]) + __shfl_xor_sync(kAllLanes, high ? values[1] : values[3], 16);
+  double sum = (odd ? second : first) + __shfl_xor_sync(kAllLanes, odd ? first : second, 8);
+#pragma unroll
+  for (int distance = 4; distance > 0; distance /= 2)
+    sum += __shfl_xor_sync(kAllLanes, sum, distance);
+#pragma unroll
+  for (int j = 0; j < kColumns; j++) values[j] = __shfl_sync(kAllLanes, sum, 8 * j);
+}
+
+// I - tau v v' maps x to beta e, where v = (x - beta e) * scale starts with 1.
+struct Reflection {
+  double beta = 0;
+  double tau = 0;
+  double scale = 0;
+
+  __device__ Reflection(double head, double squares, double cut) {
+    if (!(squares > cut * cut)) return;
+    const double inverse_norm = rsqrt(squares);
+    beta = -copysign(squares * inverse_norm, head);
+    tau = fma(fabs(head), inverse_norm, 1.0);
+    scale = 1 / (head - beta);
+  }
+};
+
+template <int kRows>
+struct Panel {
+  double a[kRows][kColumns];
+  int lane = threadIdx.x % kWarp;
+  int first = threadIdx.x / kWarp * kColumns;  // of this warp's columns
+
+  __device__ void load(const cw_qr_view &view, const cw_qr_bundle &bundle) {
+#pragma unroll
+    for (int r = 0; r < kRows; r++) {
+      const int i = r * kWarp + lane;
+      const int64_t row =
+          i < bundle.height && first < bundle.width ? view.slots[bundle.slots + i] : -1;
+      double2 pairs[2] = {};
+      if (row >= 0) {
+        const auto *from = reinterpret_cast<const double2 *>(view.work + bundle.panel +
+                                                             row * bundle.stride + first);
+        pairs[0] = from[0];
+        pairs[1] = from[1];
+      }
+      a[r][0] = pairs[0].x, a[r][1] = pairs[0].y, a[r][2] = pairs[1].x, a[r][3] = pairs[1].y;
+    }
+  }
+
+  static __device__ void store(double *to, const double (&values)[kColumns]) {
+    reinterpret_cast<double2 *>(to)[0] = make_double2(values[0], values[1]);
+    reinterpret_cast<double2 *>(to)[1] = make_double2(values[2], values[3]);
+  }
+
+  // Reflects column k, which is the c-th of its owner's.
+  __device__ __forceinline__ void reflect(Shared &shared, int k, int c, double cut) {
+    const bool owner = k - c == first;
+    double *shown = shared.shown[c % 2];
+    if (owner) {
+#pragma unroll
+      for (int r = 0; r < kRows; r++) shown[r * kWarp + lane] = a[r][c];
+    }
+    double tops[kColumns];
+#pragma unroll
+    for (int j = 0; j < kColumns; j++) tops[j] = __shfl_sync(kAllLanes, a[0][j], k);
+    __syncthreads();
+
+    const double head = shown[k];
+    double x[kRows];
+    double squares = 0;
+    double dots[kColumns] = {};
+#pragma unroll
+    for (int r = 0; r < kRows; r++) {
+      x[r] = r > 0 || lane > k ? shown[r * kWarp + lane] : 0;
+      squares = fma(x[r], x[r], squares);
+#pragma unroll
+      for (int j = 0; j < kColumns; j++) dots[j] = fma(x[r], a[r][j], dots[j]);
+    }
+    squares = warp_sum(squares);
+    sum_four(dots, lane);
+    const Reflection h(head, fma(head, head, squares), cut);
+    if (lane == k) x[0] = head - h.beta;
+
+#pragma unroll
+    for (int j = 0; j < kColumns; j++) {
+      const double product = fma(dots[j], h.scale, tops[j]);
+      if (first + j > k) {
+        const double weight = -h.tau * h.scale * product;
+#pragma unroll
+        for (int r = 0; r < kRows; r++) a[r][j] = fma(x[r], weight, a[r][j]);
+      } else if (lane == 0) {
+        shared.products[k][first + j] = product;
+      }
+    }
+    if (!owner) return;
+#pragma unroll
+    for (int r = 0; r < kRows; r++)
+      if (r > 0 || lane > k) a[r][c] *= h.scale;
+    if (lane == k) {
+      a[0][c] = h.beta;
+      shared.tau[k] = h.tau;
+    }
+  }
+
+  // Replaces R in the top rows by T, whose inverse has 1 / tau on its diagonal and V'V above it.
+  __device__ void form_t(const Shared &shared) {
+    double t[kColumns];
+#pragma unroll
+    for (int j = 0; j < kColumns; j++) t[j] = lane == first + j;
+    for (int k = first + kColumns - 1; k > 0; k--) {
+      const double weight = lane < k ? -shared.products[k][lane] * shared.tau[k] : 0;
+#pragma unroll
+      for (int j = 0; j < kColumns; j++) t[j] = fma(weight, __shfl_sync(kAllLanes, t[j], k), t[j]);
+    }
+#pragma unroll
+    for (int j = 0; j < kColumns; j++)
+      if (lane <= first + j) a[0][j] = t[j] * shared.tau[lane];
+  }
+
+  __device__ void factor(Shared &shared, const cw_qr_view &view, const cw_qr_bundle &bundle,
+                         cw_qr_cuts cuts) {
+    load(view, bundle);
+    const int64_t row = lane < bundle.width ? view.slots[bundle.slots + lane] : -1;
+    const unsigned filled = __ballot_sync(kAllLanes, row >= 0);
+    for (int group = 0; group < bundle.width; group += kColumns) {
+#pragma unroll
+      for (int c = 0; c < kColumns; c++) {
+        const int k = group + c;
+        reflect(shared, k, c,
+                k >= bundle.pivots ? CW_QR_NOISE : (filled >> k & 1 ? cuts.filled : cuts.empty));
+      }
+    }
+    __syncthreads();
+    if (first >= bundle.width) return;
+
+    double triangle[kColumns];
+#pragma unroll
+    for (int j = 0; j < kColumns; j++) triangle[j] = lane <= first + j ? a[0][j] : 0;
+    if (row >= 0) store(view.work + bundle.panel + row * bundle.stride + first, triangle);
+    if (first == 0 && lane < bundle.pivots) view.live[bundle.first + lane] = shared.tau[lane] != 0;
+    form_t(shared);
+#pragma unroll
+    for (int r = 0; r < kRows; r++) {
+      const int i = r * kWarp + lane;
+      if (i < bundle.height) store(view.blocks + bundle.block + i * bundle.width + first, a[r]);
+    }
+  }
+};
+
+__global__ void __launch_bounds__(kThreads, 2)
+    factor_bundles(cw_qr_view view, int begin, cw_qr_cuts cuts) {
+  __shared__ Shared shared;
+  const cw_qr_bundle bundle = view.bundles[begin + blockIdx.x];
+  if (bundle.height <= 2 * kWarp)
+    Panel<2>().factor(shared, view, bundle, cuts);
+  else if (bundle.height <= 4 * kWarp)
+    Panel<4>().factor(shared, view, bundle, cuts);
+  else
+    Panel<CW_QR_HEIGHT / kWarp>().factor(shared, view, bundle, cuts);
+}
+
+}  // namespace
+
+cw_status factor(const cw_context *context, const cw_qr_view *view, cw_qr_range bundles,
+                 cw_qr_cuts cuts) {
+  return launch(context, factor_bundles, {bundles.end - bundles.begin, kThreads}, *view,
+                bundles.begin, cuts);
+}
+
+}  // namespace cw::qr
