@@ -9,3 +9,8 @@ add_executable(cellwise_driver
 set_target_properties(cellwise_driver PROPERTIES OUTPUT_NAME cellwise)
 target_link_libraries(cellwise_driver PRIVATE cellwise_static cellwise_reference
                       cellwise::found::JANSSON OpenMP::OpenMP_C)
+if(TARGET cellwise_qr_static)
+  target_sources(cellwise_driver PRIVATE qr.c)
+  target_compile_definitions(cellwise_driver PRIVATE CELLWISE_QR)
+  target_link_libraries(cellwise_driver PRIVATE cellwise_qr_static)
+endif()

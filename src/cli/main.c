@@ -6,6 +6,12 @@
 #include "cli/frame.h"
 #include "io/output.h"
 
+#ifdef CELLWISE_QR
+#define WITH_QR(entry) entry
+#else
+#define WITH_QR(entry)
+#endif
+
 /* Each of these names a cli_<name>_command, defined in the command's own file. */
 // clang-format off
 #define COMMANDS(X) \
@@ -13,6 +19,7 @@
   X(spmv) \
   X(mxm) \
   X(triangles) \
+  WITH_QR(X(qr)) \
   X(info)
 // clang-format on
 
