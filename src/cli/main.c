@@ -12,10 +12,17 @@
 #define WITH_QR(entry)
 #endif
 
+#ifdef CELLWISE_RUN
+#define WITH_RUN(entry) entry
+#else
+#define WITH_RUN(entry)
+#endif
+
 /* Each of these names a cli_<name>_command, defined in the command's own file. */
 // clang-format off
 #define COMMANDS(X) \
   X(solve) \
+  WITH_RUN(X(run)) \
   X(spmv) \
   X(mxm) \
   X(triangles) \

@@ -1,0 +1,39 @@
+/* A crew of threads, each with an integrator of its own, takes groups of cells through a leg: a
+ * stretch of time with constant conditions and no restart. */
+#ifndef CELLWISE_RUN_CREW_H
+#define CELLWISE_RUN_CREW_H
+
+#include "run/integrator.h"
+#include "run/progress.h"
+#include "run/ranks.h"
+
+typedef struct {
+  const cw_problem *problem;
+  cw_backend backend;
+  int32_t device;
+  int32_t workers;
+  int64_t size;                /* cells per integrator */
+  cw_integrator **integrators; /* one per worker, made when it first gets a group */
+} cw_crew;
+
+typedef struct {
+  cw_grid *grid; /* its concentrations go from `start` to `stop` */
+  double start;
+  double stop;
+  int64_t outputs; /* between the two */
+  const double *times;
+  double *snapshots; /* one array like the grid's for each of those */
+  cw_effort *effort;
+  cw_progress *progress;
+  cw_ranks *ranks; /* may be NULL */
+} cw_leg;
+
+/* Takes the `count` listed cells through the leg, `per_group` neighbours in the list at a time. A
+ * cell that fails alone gets its fate. Those left undone because their group failed remain in the
+ * list, in order, and `count` says how many they are. */
+cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, int64_t *cells,
+                        int64_t *count);
+
+void cw_crew_dismiss(cw_crew *crew);
+
+#endif

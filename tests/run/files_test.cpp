@@ -1,0 +1,89 @@
+// NetCDF in and out, and plots.
+#include "run/runs.h"
+
+namespace runs {
+namespace {
+
+#define SKIP_WITHOUT_TOOL(name) \
+  if (test::run_shell("command -v " name).status != 0) GTEST_SKIP() << "needs " name
+
+#ifdef CELLWISE_NETCDF
+
+class Netcdf : public testing::Test {
+ protected:
+  void SetUp() override {
+    SKIP_ON_GPU();
+    SKIP_WITHOUT_TOOL("ncgen");
+    write_decay();
+  }
+  static void generate(const std::string &body, const std::string &kind = "classic") {
+    test::write_file("c.cdl", "netcdf c {" + body + "}");
+    ASSERT_EQ(test::run_shell("ncgen -k " + kind + " -o c.nc c.cdl").status, 0);
+  }
+};
+
+TEST_F(Netcdf, ResultsHaveNamesAndUnitsAndCanStartARun) {
+  const std::string grid = varied_troposphere(5);
+  run(grid + "--output out.nc");
+  const std::string header = test::run_shell("ncdump -h out.nc").out;
+  EXPECT_THAT(header, HasSubstr("double O3(time, cell)"));
+  EXPECT_THAT(header, HasSubstr("O3:units = \"molecules/cm3\""));
+  const Csv csv = run(grid);
+  EXPECT_EQ(run(MODELS "troposphere.def --conditions out.nc --start 40min --end 40min").rows,
+            std::vector(csv.rows.begin() + 10, csv.rows.begin() + 15));
+}
+
+TEST_F(Netcdf, ConditionsMayBeGriddedPackedAndTimed) {
+  for (const char *kind : {"classic", "netCDF-4"}) {
+    generate(
+        "dimensions: time = 2; lat = 2; lon = 2;"
+        "variables: float time(time); time:units = \"minutes since 2020-01-01\";"
+        "short A(lat, lon); A:scale_factor = 0.5; A:add_offset = 1.; A:_FillValue = -9s;"
+        "double K(time, lat, lon); double temperature; temperature:units = \"degC\";"
+        "data: time = 0, 1; A = 0, 2, -9, 6; K = 0, 0, 0, 0.01, 0, 0.01, 0, 0.02; temperature = "
+        "26.85;",
+        kind);
+    const test::Outcome outcome =
+        test::run_driver("run decay.def --conditions c.nc --end 2min --rtol 1e-8");
+    EXPECT_THAT(outcome.err, HasSubstr("cell 2 failed at 0 s: A is missing"));
+    EXPECT_NEAR(Csv(outcome.out).at(5, "A"), 2 * std::exp(-0.6), 1e-6);
+    EXPECT_NEAR(Csv(outcome.out).at(7, "A"), 4 * std::exp(-1.8), 1e-6);
+  }
+}
+
+TEST_F(Netcdf, BadConditionsAreRefused) {
+  const std::string arguments = "decay.def --conditions c.nc --end 1 --temperature 300";
+  generate(
+      "dimensions: x = 2; y = 2; variables: double A(x, y); double K(y, x);"
+      "data: A = 1, 2, 3, 4; K = 1, 2, 3, 4;");
+  expect_refusal(arguments, "variable K: its dimensions differ");
+  generate("dimensions: x = 1; variables: double wind(x); data: wind = 1;");
+  expect_refusal(arguments, "no variable is named");
+  generate("dimensions: x = 4000; variables: double K(x); data: K = 1;");
+  std::filesystem::resize_file(test::scratch() / "c.nc", 9000);
+  expect_refusal(arguments, "cut short");
+}
+
+#else
+
+TEST(Netcdf, IsRefusedByABuildWithoutIt) {
+  expect_refusal(MODELS "robertson.def --output out.nc", "has no NetCDF");
+}
+
+#endif
+
+TEST(Plot, ShowsTheChosenSpeciesAndTheirSpread) {
+  SKIP_ON_GPU();
+  const std::string grid = varied_troposphere(12);
+  if (!CELLWISE_PLOTS) return expect_refusal(grid + "--plot p.svg", "draws no plots");
+  SKIP_WITHOUT_TOOL("gnuplot");
+  run(grid + "--species O3,NO2 --plot \"it's.svg\"");
+  const std::string picture = test::read_file(test::scratch() / "it's.svg");
+  for (const char *words : {">O3<", ">NO2<", "molecules/cm3", "Median of 12 cells", "<polygon"})
+    EXPECT_THAT(picture, HasSubstr(words));
+  expect_refusal(grid + "--plot p.svg", "--species");
+  expect_refusal(grid + "--species O3 --plot p.gif", ".png, .svg or .pdf");
+}
+
+}  // namespace
+}  // namespace runs
