@@ -6,6 +6,18 @@ include(GNUInstallDirs)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/cellwise)
 set(module_dir ${CMAKE_INSTALL_INCLUDEDIR}/cellwise/fortran)
 
+if(CELLWISE_SUNDIALS)
+  get_target_property(base ${CELLWISE_SUNDIALS_BASE} INTERFACE_LINK_LIBRARIES)
+  get_target_property(sundials_includes ${base} INTERFACE_INCLUDE_DIRECTORIES)
+  find_file(config_header sundials/sundials_config.h PATHS ${sundials_includes}
+            NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  file(STRINGS ${config_header} index_type REGEX "^#define SUNDIALS_INT(32|64)_T")
+  string(REGEX MATCH "32|64" index_bits "${index_type}")
+  configure_file(cmake/sundials_match.h.in sundials_match.h @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/sundials_match.h
+          DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/cellwise)
+endif()
+
 # Appends to `out` the linker's arguments for some targets, files and library names. The installed
 # static libraries record these, so that their users need not find OpenMP or the CUDA toolkit.
 function(cellwise_link_flags out)
@@ -48,8 +60,7 @@ function(cellwise_install_pkg_config library private_flags)
   if(library STREQUAL cellwise_fortran)
     list(APPEND cflags "\${includedir}/cellwise/fortran")
   elseif(library STREQUAL cellwise_sundials)
-    get_target_property(real ${CELLWISE_SUNDIALS_BASE} INTERFACE_LINK_LIBRARIES)
-    get_target_property(cflags ${real} INTERFACE_INCLUDE_DIRECTORIES)
+    set(cflags ${sundials_includes})
     cellwise_link_flags(public_flags ${CELLWISE_SUNDIALS_BASE})
   elseif(library STREQUAL cellwise_sundials_fortran)
     set(cflags ${CELLWISE_SUNDIALS_MODULES})

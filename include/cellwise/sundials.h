@@ -20,6 +20,9 @@
 #include "cellwise/plan.h"
 #include "cellwise/solver.h"
 #include "cellwise/vector.h"
+#if __has_include("sundials_match.h") /* made by the installation */
+#include "sundials_match.h"
+#endif
 
 CW_BEGIN_API
 
