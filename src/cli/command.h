@@ -67,6 +67,8 @@ void cli_report_real(cli_call *call, const char *key, double value);
 /* Adds `value` to a JSON array. If memory runs out the array becomes NULL, and so fails the report.
  */
 void cli_append(json_t **array, json_t *value);
+/* Fails if memory has run out for the report. */
+cw_status cli_report_status(const cli_call *call);
 
 /* Prints "cellwise: " and a line on standard error. */
 void cli_warn(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -28,6 +28,10 @@ void cli_report_real(cli_call *call, const char *key, double value) {
   cli_report(call, key, isfinite(value) ? json_real(value) : json_null());
 }
 
+cw_status cli_report_status(const cli_call *call) {
+  return call->report ? CW_OK : CW_FAIL(CW_ERROR_MEMORY, "out of host memory for the report");
+}
+
 void cli_append(json_t **array, json_t *value) {
   if (json_array_append_new(*array, value) == 0) return;
   json_decref(*array);
@@ -120,7 +124,7 @@ static cw_status print_json(const json_t *report, FILE *stream) {
 }
 
 cw_status cli_print_report(const cli_call *call, const char *path) {
-  if (!call->report) return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for the report");
+  CW_TRY(cli_report_status(call));
   if (path) {
     cw_output output;
     CW_TRY(cw_output_open(path, &output));

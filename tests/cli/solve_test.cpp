@@ -150,10 +150,12 @@ TEST(Solve, BadInputNamesTheFileAndLeavesTheOutput) {
   test::write_values("batch/rhs.npy", 1, {1, 2});
   test::write_file("wide.mtx", market("coordinate real general", "2 3 0\n"));
   test::write_file("bad.mtx", market("coordinate real general", "2 2 1\n3 1 1\n"));
+  test::write_file("vast.mtx", market("coordinate real general", "3000000 3000000 1\n1 1 1\n"));
   const std::string output = test::write_file("x.npy", "old");
   const std::pair<std::string, const char *> cases[] = {
       {"absent", "absent: cannot read: No such file"},
       {"wide.mtx", "wide.mtx: the matrix must be square"},
+      {"vast.mtx", "vast.mtx: its 3000000 rows are too many"},
       {"bad.mtx", "bad.mtx: line 3: the row index is out of range"},
       {"a.mtx batch/rhs.npy", "needs a vector of length 3"},
       {"batch", "batch/rhs.npy: it has 1 cells"},

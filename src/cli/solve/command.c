@@ -125,6 +125,7 @@ static cw_status run_stages(solve_job *job) {
   CW_TRY(job->plan ? solve_batch(job) : solve_large(job));
   report(job);
   if (job->settings.check) CW_TRY(solve_check(job));
+  CW_TRY(cli_report_status(call));
   if (job->settings.save_failed) CW_TRY(save_failed(job));
   return call->output ? write_answers(job) : CW_OK;
 }

@@ -30,6 +30,9 @@ static cw_status read_system(solve_job *job, const char *path) {
     return CW_FAIL(
         CW_ERROR_FILE, "%s: the matrix must be square and not empty, but it is %d by %d%s", path,
         a.rows, a.columns, a.rows != a.columns ? "; \"cellwise qr\" solves least squares" : "");
+  if (a.rows > CW_MAX_SPECIES && a.entries < a.rows)
+    return CW_FAIL(CW_ERROR_FILE, "%s: its %d rows are too many for its %d entries: it is singular",
+                   path, a.rows, a.entries);
   cw_coo list;
   CW_TRY(cw_csr_list(&job->call->arena, &a, &list));
   job->batch =
