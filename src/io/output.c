@@ -19,14 +19,17 @@ enum { PIECE_BYTES = 1 << 20, LISTED_OUTPUTS = 8 };
 
 /* The names of the open temporary files, for cw_output_abandon_all. */
 static struct cw_unfinished {
-  atomic_bool taken;
+  atomic_int claims;
   atomic_bool named;
   char name[sizeof((cw_output){0}).temporary];
 } unfinished[LISTED_OUTPUTS];
 
 static void list_unfinished(cw_output *output) {
   for (int k = 0; k < LISTED_OUTPUTS; k++) {
-    if (atomic_exchange(&unfinished[k].taken, true)) continue;
+    if (unfinished[k].claims++ > 0) {
+      unfinished[k].claims--;
+      continue;
+    }
     output->listed = &unfinished[k];
     memcpy(unfinished[k].name, output->temporary, sizeof output->temporary);
     unfinished[k].named = true;
@@ -89,7 +92,7 @@ cw_status cw_output_close(cw_output *output, cw_status status) {
   if (status != CW_OK) remove(output->temporary);
   if (output->listed) {
     output->listed->named = false;
-    output->listed->taken = false;
+    output->listed->claims--;
   }
   return status;
 }

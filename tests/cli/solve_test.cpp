@@ -10,7 +10,8 @@ using testing::Pointwise;
 // Cell c is [c + 2, 1; 1, 3], and its answer is (1, c).
 struct SmallBatch {
   explicit SmallBatch(int count) : cells(count) {
-    for (double c = 0; c < cells; c++) {
+    for (int cell = 0; cell < cells; cell++) {
+      const double c = cell;
       values.insert(values.end(), {c + 2, 1, 1, 3});
       rhs.insert(rhs.end(), {2 * c + 2, 1 + 3 * c});
       x.insert(x.end(), {1, c});

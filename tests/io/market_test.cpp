@@ -155,7 +155,7 @@ TEST(Market, ReadsTheSampleMatrices) {
 }
 
 TEST(Market, LargeFileIsTheSameOnAnyThreadsAndAfterWriting) {
-  std::mt19937 random(2);
+  std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   std::string content = market("coordinate real symmetric", "900 900 150000\n");
   for (int k = 0; k < 150000; k++) {
     const unsigned row = 1 + random() % 900;

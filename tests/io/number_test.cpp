@@ -59,7 +59,7 @@ TEST(Number, FormatsPlainly) {
 }
 
 TEST(Number, RandomBitsSurviveBothDirections) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int turn = 0; turn < 50000; turn++) {
     const double value = turn < 2098 ? std::ldexp(1, turn - 1074) : std::bit_cast<double>(random());
     if (!(std::fabs(value) < 1e308)) continue;
