@@ -11,7 +11,7 @@
 extern "C" {
 #endif
 
-enum { CW_WIDEST_TILE = 32 };
+enum { CW_WIDEST_TILE = 16 };
 
 /* The teams that run at once, and the memory that each needs off chip. */
 typedef struct {
@@ -66,6 +66,7 @@ typedef struct {
 typedef struct {
   cw_piece_shape pieces;
   cw_crowd crowd;
+  int32_t kernel; /* the back end's own number for it */
 } cw_krylov_shape;
 
 /* The vectors of which each member of an iterating team keeps its own rows. */
@@ -83,6 +84,7 @@ CW_INLINE int64_t cw_kept_lanes(cw_piece_shape shape) {
 
 typedef struct {
   cw_crowd crowd;
+  int32_t kernel;
   cw_pieces pieces;
   cw_method method;
   bool jacobi;

@@ -48,7 +48,6 @@ static cw_status make_tables(cw_engine *engine, cw_arena *scratch) {
   if (cw_fits_program(plan)) {
     cw_bundles *bundles = &job->bundles;
     CW_TRY(cw_deal_bundles(&program, job->shape.bundles, scratch, bundles));
-    CW_KEEP_TABLE(engine, bundles->starts, job->shape.bundles.workers + 1);
     CW_KEEP_TABLE(engine, bundles->bundles, bundles->count);
     CW_KEEP_TABLE(engine, bundles->operations, (int64_t)bundles->count * job->shape.bundles.size);
   } else {

@@ -1,6 +1,6 @@
 /* A team factors a tile of cells: it forms A, eliminates, weighs the pivots and stores the factors.
  *
- * The includer supplies the lanes first, and the three functions declared here afterwards. */
+ * The includer supplies the lanes first, and the functions declared here afterwards. */
 #ifndef CELLWISE_BATCH_FACTOR_TILE_H
 #define CELLWISE_BATCH_FACTOR_TILE_H
 
@@ -17,37 +17,60 @@ typedef struct {
   int64_t cell;      /* of the first lane */
   int32_t rank;      /* among the members that hold the same cells */
   int32_t members;
-  bool bypass; /* the factors will have left the cache before they are read */
+  bool bypass;      /* on the CPU: the factors will have left the cache before they are read */
+  bool on_chip;     /* on the GPU: the slots are in shared memory, */
+  uint32_t address; /* at this address */
 } cw_tile;
 
-/* Puts the given values, times `factor`, in their slots. */
-CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile, cw_lanes factor);
+/* An instruction's slots, found. */
+typedef struct {
+  cw_lanes *target;
+  const cw_lanes *pivot;
+  const cw_lanes *terms[CW_TERMS][2];
+  bool scales;
+  bool inverts;
+} cw_operands;
+
+/* Puts the given values, times cw_factor_of, in their slots. */
+CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile);
 /* Applies the bundles, raising `worst` as cw_apply does, and ends with a barrier. */
 CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst);
+/* -1 / u, correctly rounded within the guard's range of pivots, and out of that range otherwise. */
+CW_TEAM cw_lanes cw_invert(cw_lanes u);
 CW_TEAM void cw_store_factor(const cw_tile *tile, cw_lanes *to, cw_lanes value);
 
 #define CW_EACH_ITEM(k, from, to) \
   for (int32_t k = (from) + tile->rank; (k) < (to); (k) += tile->members)
 #define CW_SLOT(slot) tile->slots[(slot)*tile->pitch]
 
+/* The same loop in batches, whose loads can all start before the first is waited for. */
+#define CW_EACH_BATCH(first, size, to) \
+  for (int32_t first = tile->rank; (first) < (to); (first) += CW_AT_ONCE(size) * tile->members)
+#define CW_EACH_IN_BATCH(k, size) \
+  CW_UNROLL                       \
+  for (int k = 0; (k) < CW_AT_ONCE(size); (k)++)
+#define CW_ITEM(first, k) ((first) + (k)*tile->members)
+enum { CW_PIVOT_BATCH = 2, CW_STORE_BATCH = 14 };
+
 /* The marks that were lost when `before` became `sum`. */
 CW_TEAM void cw_note_sum(cw_lanes before, cw_lanes sum, cw_marks *worst) {
   *worst = cw_greater(*worst, cw_marks_of(before) - cw_marks_of(sum));
 }
 
-CW_TEAM void cw_apply(const cw_tile *tile, const cw_instruction *operation, int terms,
-                      cw_marks *worst) {
-  const cw_lanes before = CW_SLOT(operation->target);
-  const cw_lanes pivot = operation->pivot < CW_INVERT ? CW_SLOT(operation->pivot) : cw_all(-1);
-  cw_lanes sum = before;
+CW_TEAM void cw_apply(const cw_operands *operands, int terms, cw_marks *worst) {
+  const cw_lanes before = *operands->target;
+  const cw_lanes pivot = operands->scales ? *operands->pivot : cw_all(-1);
+  cw_lanes factors[CW_TERMS][2];
   CW_UNROLL
   for (int t = 0; t < terms; t++)
-    sum = cw_fma(-CW_SLOT(operation->terms[t][0]), CW_SLOT(operation->terms[t][1]), sum);
+    factors[t][0] = *operands->terms[t][0], factors[t][1] = *operands->terms[t][1];
+  cw_lanes sum = before;
+  CW_UNROLL
+  for (int t = 0; t < terms; t++) sum = cw_fma(-factors[t][0], factors[t][1], sum);
   if (terms > 0) cw_note_sum(before, sum, worst);
-  if (operation->pivot == CW_INVERT)
-    CW_SLOT(operation->target) = -cw_reciprocal(sum);
-  else
-    CW_SLOT(operation->target) = -sum * pivot;
+  cw_lanes result = cw_fma(-sum, pivot, cw_all(-0.0));
+  if (operands->inverts) result = cw_invert(sum);
+  *operands->target = result;
 }
 
 /* Runs a statement with `name` as a constant that equals a bundle's number of terms. */
@@ -75,7 +98,7 @@ CW_TEAM void cw_eliminate_pivot(const cw_structure *lu, const cw_tile *tile, int
   const int32_t height = lu->below_starts[k + 1] - lu->below_starts[k];
   const int32_t right = lu->pivots[k] + 1;
   const int32_t width = lu->row_starts[k + 1] - right;
-  const cw_lanes pivot = -cw_reciprocal(CW_SLOT(lu->slots[lu->pivots[k]]));
+  const cw_lanes pivot = cw_invert(CW_SLOT(lu->slots[lu->pivots[k]]));
   CW_EACH_ITEM (at, 0, height) {
     cw_lanes *l = &CW_SLOT(cw_slot_at(lu, below[at], k));
     *l = -*l * pivot;
@@ -105,17 +128,21 @@ CW_TEAM cw_marks cw_eliminate(const cw_lu_job *job, const cw_tile *tile) {
 }
 
 CW_TEAM void cw_form_matrices(const cw_lu_job *job, const cw_tile *tile, bool keep_diagonal) {
-  cw_lanes factor = cw_all(0);
-  CW_EACH_LANE (k)
-    factor[k] = cw_factor_of(&job->systems, cw_min(tile->cell + k, job->systems.cells - 1));
-  cw_load_values(job, tile, factor);
+  const int32_t n = job->pattern.species;
+  CW_ROLLED
   CW_EACH_ITEM (slot, job->pattern.given, job->slots)
     CW_SLOT(slot) = cw_all(slot == job->zero + CW_MINUS_ONE_SLOT ? -1 : 0);
+  cw_load_values(job, tile);
   cw_barrier();
-  CW_EACH_ITEM (i, 0, job->pattern.species) {
-    cw_lanes *a = &CW_SLOT(job->pattern.diagonal[i]);
-    *a = *a + cw_all(cw_shift_of(&job->systems));
-    if (keep_diagonal) tile->diagonal[i * tile->pitch] = *a;
+  CW_EACH_BATCH (first, CW_PIVOT_BATCH, n) {
+    int32_t slots[CW_PIVOT_BATCH];
+    CW_EACH_IN_BATCH (k, CW_PIVOT_BATCH)
+      slots[k] = cw_constant(job->pattern.diagonal, CW_ITEM(first, k), n);
+    CW_EACH_IN_BATCH (k, CW_PIVOT_BATCH) {
+      if (CW_ITEM(first, k) >= n) break;
+      const cw_lanes a = CW_SLOT(slots[k]) = CW_SLOT(slots[k]) + cw_all(cw_shift_of(&job->systems));
+      if (keep_diagonal) tile->diagonal[CW_ITEM(first, k) * tile->pitch] = a;
+    }
   }
   cw_barrier();
 }
@@ -123,9 +150,19 @@ CW_TEAM void cw_form_matrices(const cw_lu_job *job, const cw_tile *tile, bool ke
 CW_TEAM void cw_weigh_pivots(const cw_lu_job *job, const cw_tile *tile, cw_marks worst) {
   cw_marks growth = cw_all_marks(0);
   cw_marks cancellation = cw_all_marks(0);
-  CW_EACH_ITEM (i, 0, job->pattern.species)
-    cw_weigh_pivot(tile->diagonal[i * tile->pitch], CW_SLOT(job->pattern.diagonal[i]), &growth,
-                   &cancellation);
+  const int32_t n = job->pattern.species;
+  CW_EACH_BATCH (first, CW_PIVOT_BATCH, n) {
+    int32_t slots[CW_PIVOT_BATCH];
+    cw_lanes diagonal[CW_PIVOT_BATCH];
+    CW_EACH_IN_BATCH (k, CW_PIVOT_BATCH) {
+      slots[k] = cw_constant(job->pattern.diagonal, CW_ITEM(first, k), n);
+      diagonal[k] =
+          CW_ITEM(first, k) < n ? tile->diagonal[CW_ITEM(first, k) * tile->pitch] : cw_all(1);
+    }
+    CW_EACH_IN_BATCH (k, CW_PIVOT_BATCH)
+      if (CW_ITEM(first, k) < n)
+        cw_weigh_pivot(diagonal[k], CW_SLOT(slots[k]), &growth, &cancellation);
+  }
   CW_EACH_LANE (k) { /* most members have nothing to say */
     cw_tally *tally = &tile->tallies[k];
     const int32_t sum = cw_mark(worst, k) >> CW_TALLY_SHIFT;
@@ -139,11 +176,17 @@ CW_TEAM void cw_weigh_pivots(const cw_lu_job *job, const cw_tile *tile, cw_marks
 
 CW_TEAM void cw_store_factors(const cw_lu_job *job, const cw_tile *tile) {
   cw_lanes zero_if_finite = cw_all(0);
-  CW_UNROLL_SOME
-  CW_EACH_ITEM (place, 0, job->stream.length) {
-    const cw_lanes value = CW_SLOT(cw_constant(&job->stream.slots[place]));
-    zero_if_finite = cw_fma(value, cw_all(0), zero_if_finite);
-    cw_store_factor(tile, &tile->factors[place * tile->pitch], value);
+  const int32_t length = job->stream.length;
+  CW_EACH_BATCH (first, CW_STORE_BATCH, length) {
+    int32_t slots[CW_STORE_BATCH];
+    CW_EACH_IN_BATCH (k, CW_STORE_BATCH)
+      slots[k] = cw_constant(job->stream.slots, CW_ITEM(first, k), length);
+    CW_EACH_IN_BATCH (k, CW_STORE_BATCH) {
+      const cw_lanes value = CW_SLOT(slots[k]);
+      zero_if_finite = cw_fma(value, cw_all(0), zero_if_finite);
+      if (CW_ITEM(first, k) < length)
+        cw_store_factor(tile, &tile->factors[CW_ITEM(first, k) * tile->pitch], value);
+    }
   }
   CW_EACH_LANE (k)
     if (zero_if_finite[k] != 0) cw_raise(&tile->tallies[k].unsafe, 1);

@@ -24,7 +24,7 @@ enum {
 /* In bits. */
 enum {
   CW_MOST_GROWTH = 3,
-  CW_MOST_CANCELLATION = 20,
+  CW_MOST_CANCELLATION = 23,
   CW_MOST_WITH_ONE_SUM = 40, /* the same, plus the worst in any one sum of L or U */
   CW_PIVOT_RANGE = 200,      /* beyond it, entries of L that matter could underflow */
   CW_SHAKE = 40,

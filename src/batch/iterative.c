@@ -8,6 +8,7 @@ static cw_status prepare(cw_engine *engine) {
   const cw_krylov_shape shape = engine->backend->shape_krylov(&engine->context, pattern);
   cw_krylov_job *job = &engine->krylov;
   *job = (cw_krylov_job){.crowd = shape.crowd,
+                         .kernel = shape.kernel,
                          .method = engine->options.method,
                          .jacobi = engine->options.preconditioner == CW_PRECONDITIONER_JACOBI,
                          .max_iterations = engine->options.max_iterations};
@@ -17,7 +18,7 @@ static cw_status prepare(cw_engine *engine) {
     const int64_t threads = shape.pieces.threads;
     CW_KEEP_TABLE(engine, job->pieces.pieces, threads * shape.pieces.pieces);
     CW_KEEP_TABLE(engine, job->pieces.entries, threads * shape.pieces.pieces * CW_PIECE);
-    CW_KEEP_TABLE(engine, job->pieces.columns, threads * shape.pieces.pieces * CW_PIECE);
+    CW_KEEP_TABLE(engine, job->pieces.columns, threads * shape.pieces.pieces * CW_PIECE / 2);
     CW_KEEP_TABLE(engine, job->pieces.rows, threads * shape.pieces.rows);
     CW_KEEP_TABLE(engine, job->pieces.extra_starts, threads + 1);
   }

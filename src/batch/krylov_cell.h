@@ -5,7 +5,7 @@
  * |L| = R = |D|^-1/2, or 1. Powers of two bring L b and both norms near 1, so that no dot product
  * overflows or underflows for want of scaling.
  *
- * The includer supplies the lanes first, and cw_add_up afterwards. */
+ * The includer supplies the lanes first, and the two functions declared here afterwards. */
 #ifndef CELLWISE_BATCH_KRYLOV_CELL_H
 #define CELLWISE_BATCH_KRYLOV_CELL_H
 
@@ -13,17 +13,18 @@
 #include "batch/krylov.h"
 #include "batch/team.h"
 
-enum { CW_MOST_SUMS = 4 };
+enum { CW_MOST_SUMS = 4, CW_LARGEST_GROUP = 4, CW_EXTRAS_AT_ONCE = 4 };
 
 /* One member's view. Its k-th item of the first four arrays is at k * pitch; if `shape` is known at
  * compile time, they can live in registers. */
 typedef struct {
   cw_lanes *vectors;
   cw_lanes *matrix;
-  const uint16_t *columns;
-  const cw_piece *pieces;
+  const uint32_t *columns;
+  const uint32_t *pieces;
   int32_t pitch;
   cw_piece_shape shape;
+  int32_t group; /* pieces that are multiplied at once; it divides their number */
   cw_method method;
   int32_t first_extra, end_extra;
 
@@ -32,6 +33,7 @@ typedef struct {
   cw_lanes *right;
   cw_lanes *target;
   cw_lanes *sums;
+  bool on_chip; /* they are in a GPU's shared memory */
 
   const cw_lanes *values; /* the caller's */
   int64_t value_pitch;
@@ -40,6 +42,9 @@ typedef struct {
 
 /* Replaces each of `count` sums by its total over the team, the same in every member. */
 CW_TEAM void cw_add_up(cw_lanes *sums, int count, int turn);
+
+/* &array[cw_half(word, half)], for an array that the team shares. */
+CW_TEAM cw_lanes *cw_look_up(const cw_cell *c, cw_lanes *array, uint32_t word, int half);
 
 CW_TEAM void cw_lay_out_shared(const cw_pieces *pieces, cw_lanes *shared, cw_cell *c) {
   const int32_t rows = c->shape.rows * c->shape.threads;
@@ -61,6 +66,7 @@ CW_TEAM void cw_lay_out_shared(const cw_pieces *pieces, cw_lanes *shared, cw_cel
   CW_UNROLL                    \
   for (int32_t e = (q)*CW_PIECE; (e) < ((q) + 1) * CW_PIECE; (e)++)
 #define CW_MINE(vector, k) c->vectors[((k)*CW_KEPT + (vector)) * c->pitch]
+#define CW_AT_COLUMN(array, e) *cw_look_up(c, array, c->columns[(e) / 2 * c->pitch], (e) % 2)
 #define CW_PLACE(k) ((k)*c->shape.threads + cw_rank())
 
 /* The powers of two by which y and the two norms are scaled. */
@@ -69,22 +75,43 @@ typedef struct {
   cw_lanes norms[CW_NORMS];
 } cw_units;
 
+/* Adds the group of pieces from `first` on to `sum`, and files the sums that they complete. */
+CW_TEAM cw_lanes cw_multiply_group(const cw_cell *c, int32_t first, cw_lanes sum) {
+  cw_lanes parts[CW_LARGEST_GROUP];
+  CW_UNROLL
+  for (int32_t k = 0; k < c->group; k++) {
+    parts[k] = k == 0 ? sum : cw_all(0);
+    CW_EACH_IN_PIECE (e, first + k)
+      parts[k] = cw_fma(c->matrix[e * c->pitch], CW_AT_COLUMN(c->operand, e), parts[k]);
+  }
+  CW_UNROLL
+  for (int32_t k = 0; k < c->group; k++) {
+    const uint32_t piece = c->pieces[(first + k) * c->pitch];
+    sum = k == 0 ? parts[0] : sum + parts[k];
+    if (cw_half(piece, CW_SUM_HALF) == CW_NO_SUM) continue;
+    *cw_look_up(c, c->sums, piece, CW_SUM_HALF) = sum;
+    sum = cw_all(0);
+  }
+  return sum;
+}
+
 CW_TEAM void cw_multiply(const cw_cell *c, int from, int to) {
   CW_EACH_ROW (k) c->operand[CW_PLACE(k)] = CW_MINE(from, k);
   cw_barrier();
   cw_lanes sum = cw_all(0);
-  CW_EACH_PIECE (q) {
-    CW_EACH_IN_PIECE (e, q)
-      sum = cw_fma(c->matrix[e * c->pitch], c->operand[c->columns[e * c->pitch]], sum);
-    if (c->pieces[q * c->pitch].sum == CW_NO_SUM) continue;
-    c->sums[c->pieces[q * c->pitch].sum] = sum;
-    sum = cw_all(0);
-  }
+  CW_UNROLL
+  for (int32_t q = 0; q < c->shape.pieces; q += c->group) sum = cw_multiply_group(c, q, sum);
   cw_barrier();
   CW_EACH_ROW (k)
     CW_MINE(to, k) = cw_fma(CW_MINE(CW_OWN, k), CW_MINE(from, k), c->sums[CW_PLACE(k)]);
-  for (int32_t extra = c->first_extra; extra < c->end_extra; extra++)
-    CW_MINE(to, 0) = CW_MINE(to, 0) + c->sums[extra];
+  CW_ROLLED
+  for (int32_t first = c->first_extra; first < c->end_extra; first += CW_EXTRAS_AT_ONCE) {
+    cw_lanes extras[CW_EXTRAS_AT_ONCE];
+    CW_UNROLL
+    for (int32_t k = 0; k < CW_EXTRAS_AT_ONCE; k++)
+      extras[k] = first + k < c->end_extra ? c->sums[first + k] : cw_all(0);
+    CW_MINE(to, 0) = CW_MINE(to, 0) + ((extras[0] + extras[1]) + (extras[2] + extras[3]));
+  }
 }
 
 CW_TEAM cw_lanes cw_dot(const cw_cell *c, int one, int other) {
@@ -166,18 +193,18 @@ CW_TEAM void cw_scale_row(const cw_krylov_job *job, const cw_cell *c, int32_t k,
 CW_TEAM cw_lanes cw_scale_system(const cw_krylov_job *job, const cw_cell *c) {
   cw_lanes factor = cw_all(0);
   cw_lanes check = cw_all(0);
-  CW_EACH_LANE (l)
-    factor[l] = cw_factor_of(&job->systems, cw_min(c->cell + l, job->systems.cells - 1));
+  CW_EACH_LANE (l) factor[l] = cw_factor_of(&job->systems, c->cell + l);
   CW_EACH_ROW (k) {
     cw_scale_row(job, c, k, factor);
     check = cw_fma(CW_MINE(CW_OWN, k), cw_all(0), check);
   }
   cw_barrier();
   CW_EACH_PIECE (q) {
-    const cw_lanes left = c->sums[c->pieces[q * c->pitch].row];
+    const cw_lanes left = *cw_look_up(c, c->sums, c->pieces[q * c->pitch], CW_ROW_HALF);
     CW_EACH_IN_PIECE (e, q) {
-      const cw_lanes a = cw_value_of(c, cw_constant(&job->pieces.entries[CW_PLACE(e)]), factor);
-      c->matrix[e * c->pitch] = left * a * c->right[c->columns[e * c->pitch]];
+      const cw_lanes a =
+          cw_value_of(c, cw_constant(job->pieces.entries, CW_PLACE(e), INT32_MAX), factor);
+      c->matrix[e * c->pitch] = left * a * CW_AT_COLUMN(c->right, e);
       check = cw_fma(c->matrix[e * c->pitch], cw_all(0), check);
     }
   }

@@ -29,10 +29,12 @@ CW_INLINE double *cw_at(const cw_view *view, int64_t cell, int64_t k) {
   return view->data + cell * view->strides.cell + k * view->strides.entry;
 }
 
-/* A = factor * values + shift * I, with each step rounded. */
+/* A = factor * values + shift * I, with each step rounded. Cells past the last repeat it. */
 CW_INLINE double cw_factor_of(const cw_systems *systems, int64_t cell) {
   const cw_view *gammas = &systems->arrays[CW_GAMMAS];
-  return !systems->shifted ? 1 : gammas->data ? -*cw_at(gammas, cell, 0) : -systems->gamma;
+  return !systems->shifted ? 1
+         : gammas->data    ? -*cw_at(gammas, cw_min(cell, systems->cells - 1), 0)
+                           : -systems->gamma;
 }
 
 CW_INLINE double cw_shift_of(const cw_systems *systems) {

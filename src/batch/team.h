@@ -12,8 +12,8 @@
 
 #define CW_TEAM static __device__ __forceinline__
 #define CW_UNROLL _Pragma("unroll")
-#define CW_UNROLL_SOME _Pragma("unroll 4")
-#define CW_UNROLL_LANES _Pragma("unroll")
+#define CW_ROLLED _Pragma("unroll 1")
+#define CW_AT_ONCE(loads) (loads)
 
 CW_TEAM int32_t cw_rank(void) {
   return (int32_t)threadIdx.x;
@@ -42,9 +42,9 @@ CW_TEAM uint64_t cw_greatest(uint64_t mine) {
   __syncthreads();
   return most;
 }
-/* Reads a table that no kernel writes. */
-CW_TEAM int32_t cw_constant(const int32_t *value) {
-  return __ldg(value);
+/* Reads a table that no kernel writes; past its `length`, gives 0. */
+CW_TEAM int32_t cw_constant(const int32_t *table, int32_t at, int32_t length) {
+  return at < length ? __ldg(table + at) : 0;
 }
 /* Updates that members may make at once. An increase gives the value before it. */
 CW_TEAM int32_t cw_increase(int32_t *value, int32_t by) {
@@ -62,8 +62,8 @@ CW_TEAM int32_t cw_draw(int32_t *counter) {
 
 #define CW_TEAM CW_INLINE
 #define CW_UNROLL
-#define CW_UNROLL_SOME
-#define CW_UNROLL_LANES
+#define CW_ROLLED
+#define CW_AT_ONCE(loads) 1
 
 CW_TEAM int32_t cw_rank(void) {
   return 0;
@@ -78,8 +78,8 @@ CW_TEAM bool cw_anyone(bool mine) {
 CW_TEAM uint64_t cw_greatest(uint64_t mine) {
   return mine;
 }
-CW_TEAM int32_t cw_constant(const int32_t *value) {
-  return *value;
+CW_TEAM int32_t cw_constant(const int32_t *table, int32_t at, int32_t length) {
+  return at < length ? table[at] : 0;
 }
 CW_TEAM int32_t cw_increase(int32_t *value, int32_t by) {
   return (*value += by) - by;
@@ -97,7 +97,12 @@ CW_TEAM int32_t cw_draw(int32_t *counter) {
 #define CW_SHARE(i, from, to) for (int32_t i = (from) + cw_rank(); (i) < (to); (i) += cw_members())
 
 /* Loops over the cells that a member holds side by side. */
-#define CW_EACH_LANE(k) CW_UNROLL_LANES for (int k = 0; (k) < CW_LANES; (k)++)
+#define CW_EACH_LANE(k) \
+  CW_UNROLL             \
+  for (int k = 0; (k) < CW_LANES; (k)++)
+
+/* Tables pack two 16-bit numbers in a word. */
+CW_INLINE int32_t cw_half(uint32_t word, int half) { return (int32_t)(word >> 16 * half & 0xFFFF); }
 
 /* An integer that rises with |value|, and is greatest for NaN. */
 CW_TEAM uint64_t cw_size_bits(double value) {

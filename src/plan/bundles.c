@@ -121,26 +121,21 @@ static cw_status deal(const cw_program *program, cw_bundle_shape shape, cw_arena
   for (int32_t step = 0; step < schedule.steps; step++)
     busy += (int32_t)cw_divide_up(schedule.starts[step + 1] - schedule.starts[step], shape.size);
   const int32_t count = busy + shape.workers;
-  int32_t *starts = CW_NEW(arena, int32_t, shape.workers + 1);
   cw_bundle *bundles = CW_NEW(arena, cw_bundle, count);
   cw_instruction *operations = CW_NEW(arena, cw_instruction, (int64_t)count * shape.size);
   CW_TRY(arena->status);
-  for (int32_t w = 0; w < shape.workers; w++)
-    starts[w + 1] = starts[w] + (int32_t)cw_divide_up(count - w, shape.workers);
 
-  /* The bundles go round the workers in turn, so each has time to fetch its next one. */
   for (int32_t turn = 0, step = 0, at = 0; turn < count; turn++) {
     const int32_t worker = turn % shape.workers;
-    const int32_t place = starts[worker] + turn / shape.workers;
     const int32_t taken = turn < busy ? cw_min(shape.size, schedule.starts[step + 1] - at) : 0;
-    bundles[place].barriers = (uint16_t)(step - passed[worker]);
-    bundles[place].terms = fill_bundle(arranged + at, taken, shape.size, program->zero,
-                                       operations + (int64_t)place * shape.size);
+    bundles[turn].barriers = (uint16_t)(step - passed[worker]);
+    bundles[turn].terms = fill_bundle(arranged + at, taken, shape.size, program->zero,
+                                      operations + (int64_t)turn * shape.size);
     passed[worker] = step;
     at += taken;
     if (turn < busy && at == schedule.starts[step + 1]) step++;
   }
-  *dealt = (cw_bundles){count, starts, bundles, operations};
+  *dealt = (cw_bundles){count, bundles, operations};
   return CW_OK;
 }
 

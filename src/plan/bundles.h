@@ -17,10 +17,10 @@ typedef struct __attribute__((aligned(4))) {
   uint16_t terms;    /* the most that any of its operations uses */
 } cw_bundle;
 
-/* Each worker's last bundle is idle and holds only its closing barriers. */
+/* The bundles go round the workers in turn, so that each has time to fetch its next one. A worker's
+ * last bundle is idle and holds only its closing barriers. */
 typedef struct {
   int32_t count;
-  const int32_t *starts; /* each worker's first bundle */
   const cw_bundle *bundles;
   const cw_instruction *operations; /* `size` for each bundle */
 } cw_bundles;

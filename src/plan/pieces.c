@@ -88,15 +88,16 @@ static void number_rows(dealer *d, const int32_t *by_length, cw_piece_row *rows,
         extra_starts[t] + (rows[t].species == CW_ABSENT ? 0 : count_extras(d, rows[t].species));
 }
 
-static cw_piece describe_piece(const dealer *d, const int32_t *extra_starts, int32_t piece) {
-  if (piece >= d->pieces) return (cw_piece){.sum = CW_NO_SUM};
+static uint32_t describe_piece(const dealer *d, const int32_t *extra_starts, int32_t piece) {
+  if (piece >= d->pieces) return (uint32_t)CW_NO_SUM << 16;
   const stock *row = &d->stocks[d->owners[piece]];
   const int32_t each = d->shape.pieces;
+  uint32_t sum = CW_NO_SUM;
   if (piece + 1 == d->pieces || d->owners[piece + 1] != d->owners[piece])
-    return (cw_piece){row->number, row->number};
-  if ((piece + 1) % each != 0) return (cw_piece){row->number, CW_NO_SUM};
-  return (cw_piece){row->number,
-                    extra_starts[row->number] + piece / each - row->first_piece / each};
+    sum = row->number;
+  else if ((piece + 1) % each == 0)
+    sum = extra_starts[row->number] + piece / each - row->first_piece / each;
+  return sum << 16 | row->number;
 }
 
 /* The columns that neighbouring threads read at one moment. */
@@ -131,7 +132,7 @@ static int32_t take_entry(const dealer *d, stock *row, claims *group) {
 
 /* Deals the k-th entry of the threads from `first` on that share a moment. */
 static void deal_moment(const dealer *d, int32_t k, int32_t first, int32_t *entries,
-                        uint16_t *columns) {
+                        uint32_t *columns) {
   const int32_t end = (int32_t)cw_min(first + BANKS, d->shape.threads);
   claims group = {0};
   for (int32_t t = end - 1; t >= first; t--) { /* short rows have the least choice */
@@ -139,9 +140,11 @@ static void deal_moment(const dealer *d, int32_t k, int32_t first, int32_t *entr
     entries[t] = CW_ABSENT;
     if (piece < d->pieces) entries[t] = take_entry(d, &d->stocks[d->owners[piece]], &group);
   }
-  for (int32_t t = first; t < end; t++)
-    columns[t] =
+  for (int32_t t = first; t < end; t++) {
+    const uint32_t column =
         entries[t] == CW_ABSENT ? group.latest : d->stocks[d->pattern->columns[entries[t]]].number;
+    columns[t] |= column << 16 * (k % 2);
+  }
 }
 
 static cw_status cut(dealer *d, cw_arena *scratch, cw_arena *arena, cw_pieces *cut_pieces) {
@@ -150,9 +153,9 @@ static cw_status cut(dealer *d, cw_arena *scratch, cw_arena *arena, cw_pieces *c
   int32_t *by_length = CW_NEW(scratch, int32_t, d->pattern->species);
   d->stocks = CW_NEW(scratch, stock, d->pattern->species);
   d->owners = CW_NEW(scratch, int32_t, places);
-  cw_piece *pieces = CW_NEW(arena, cw_piece, places);
+  uint32_t *pieces = CW_NEW(arena, uint32_t, places);
   int32_t *entries = CW_NEW(arena, int32_t, places * CW_PIECE);
-  uint16_t *columns = CW_NEW(arena, uint16_t, places * CW_PIECE);
+  uint32_t *columns = CW_NEW(arena, uint32_t, places * CW_PIECE / 2);
   cw_piece_row *rows = CW_NEW(arena, cw_piece_row, threads * d->shape.rows);
   int32_t *extra_starts = CW_NEW(arena, int32_t, threads + 1);
   CW_TRY(scratch->status);
@@ -164,7 +167,7 @@ static cw_status cut(dealer *d, cw_arena *scratch, cw_arena *arena, cw_pieces *c
     pieces[at] = describe_piece(d, extra_starts, at % threads * d->shape.pieces + at / threads);
   for (int32_t k = 0; k < d->shape.pieces * CW_PIECE; k++)
     for (int32_t first = 0; first < threads; first += BANKS)
-      deal_moment(d, k, first, entries + k * threads, columns + k * threads);
+      deal_moment(d, k, first, entries + k * threads, columns + k / 2 * threads);
   *cut_pieces = (cw_pieces){d->shape, pieces, entries, columns, rows, extra_starts};
   return CW_OK;
 }

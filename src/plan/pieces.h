@@ -19,10 +19,8 @@ typedef struct {
   int32_t rows;   /* per thread */
 } cw_piece_shape;
 
-typedef struct __attribute__((aligned(4))) {
-  uint16_t row;
-  uint16_t sum;
-} cw_piece;
+/* The halves of a piece's word. */
+enum { CW_ROW_HALF, CW_SUM_HALF };
 
 typedef struct __attribute__((aligned(8))) {
   int32_t species;  /* CW_ABSENT past the last row */
@@ -32,9 +30,9 @@ typedef struct __attribute__((aligned(8))) {
 /* A thread's k-th item of any table is at k * threads + thread. */
 typedef struct {
   cw_piece_shape shape;
-  const cw_piece *pieces;
+  const uint32_t *pieces;
   const int32_t *entries; /* CW_PIECE for each piece; CW_ABSENT pads a short one */
-  const uint16_t *columns;
+  const uint32_t *columns; /* of the entries, two to a word */
   const cw_piece_row *rows;
   const int32_t *extra_starts; /* where the extra sums of each thread's first row start */
 } cw_pieces;

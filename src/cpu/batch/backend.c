@@ -8,7 +8,7 @@
 #include "plan/plan.h"
 
 enum {
-  OPERATIONS_PER_STEP = 48, /* enough to hide latency, and few enough to stay near each other */
+  OPERATIONS_PER_STEP = 16, /* enough to hide latency, and few enough to stay near each other */
   WORK_PER_THREAD = 40000,  /* fewer multiply-adds do not pay for waking one */
   ITERATIONS_EXPECTED = 16,
 };
@@ -91,7 +91,7 @@ static cw_status solve(const cw_context *context, const cw_lu_job *job) {
 static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern *pattern) {
   const cw_piece_shape shape = {1, cw_count_pieces(pattern), pattern->species};
   return (cw_krylov_shape){
-      shape, crowd_for(context, cw_kept_lanes(shape) + cw_shared_lanes(shape) + pattern->given)};
+      shape, crowd_for(context, cw_kept_lanes(shape) + cw_shared_lanes(shape) + pattern->given), 0};
 }
 
 static cw_status iterate(const cw_context *context, const cw_krylov_job *job) {

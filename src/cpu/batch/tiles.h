@@ -10,16 +10,31 @@ enum {
   FACTORS_AHEAD = 4096 / sizeof(cw_lanes),
 };
 
-CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile, cw_lanes factor) {
-  cw_read_cells(&job->systems.arrays[CW_VALUES], tile->cell, job->systems.cells, factor,
-                tile->slots);
+CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
+  const cw_systems *systems = &job->systems;
+  cw_lanes factor = cw_all(0);
+  CW_EACH_LANE (l) factor[l] = cw_factor_of(systems, tile->cell + l);
+  cw_read_cells(&systems->arrays[CW_VALUES], tile->cell, systems->cells, factor, tile->slots);
 }
 
-CW_TEAM void apply_bundle(const cw_tile *tile, const cw_instruction *operations, int terms,
+CW_TEAM cw_lanes cw_invert(cw_lanes u) {
+  return -1 / u;
+}
+
+CW_TEAM void apply_bundle(cw_lanes *slots, const cw_instruction *operations, int terms,
                           cw_marks *worst) {
 #pragma GCC unroll 4
-  for (int k = 0; k < CW_CPU_BUNDLE; k++)
-    if (operations[k].target != CW_NO_SLOT) cw_apply(tile, &operations[k], terms, worst);
+  for (int k = 0; k < CW_CPU_BUNDLE; k++) {
+    const cw_instruction *one = &operations[k];
+    if (one->target == CW_NO_SLOT) return;
+    cw_operands operands = {.target = slots + one->target,
+                            .scales = one->pivot < CW_INVERT,
+                            .inverts = one->pivot == CW_INVERT};
+    if (operands.scales) operands.pivot = slots + one->pivot;
+    for (int t = 0; t < terms; t++)
+      for (int side = 0; side < 2; side++) operands.terms[t][side] = slots + one->terms[t][side];
+    cw_apply(&operands, terms, worst);
+  }
 }
 
 CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst) {
@@ -29,7 +44,8 @@ CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks 
   for (int32_t at = 0; at < bundles.count; at++) {
     const cw_instruction *operations = bundles.operations + at * CW_CPU_BUNDLE;
     for (int k = 0; k < 3; k++) cw_fetch_ahead(&ahead);
-    CW_WITH_TERMS(bundles.bundles[at].terms, terms, apply_bundle(tile, operations, terms, worst));
+    CW_WITH_TERMS(bundles.bundles[at].terms, terms,
+                  apply_bundle(tile->slots, operations, terms, worst));
   }
 }
 
@@ -114,6 +130,11 @@ CW_TEAM void cw_add_up(cw_lanes *sums, int count, int turn) {
   (void)sums, (void)count, (void)turn;
 }
 
+CW_TEAM cw_lanes *cw_look_up(const cw_cell *c, cw_lanes *array, uint32_t word, int half) {
+  (void)c;
+  return array + cw_half(word, half);
+}
+
 CW_TEAM void iterate_by(cw_method method, const cw_krylov_job *job, int64_t cell,
                         cw_lanes *scratch) {
   const cw_piece_shape shape = {1, job->pieces.shape.pieces, job->pieces.shape.rows};
@@ -124,6 +145,7 @@ CW_TEAM void iterate_by(cw_method method, const cw_krylov_job *job, int64_t cell
                .pieces = job->pieces.pieces,
                .pitch = 1,
                .shape = shape,
+               .group = 1,
                .method = method,
                .values = values,
                .value_pitch = 1,

@@ -1,10 +1,35 @@
-// Copies that do not hold up the thread that asks for them.
+// Quick ways to reach shared memory, and copies that do not hold up the thread that asks for them.
 #ifndef CELLWISE_DEVICE_BATCH_COPIES_CUH
 #define CELLWISE_DEVICE_BATCH_COPIES_CUH
 
+#include "batch/team.h"
 #include "device/launch.cuh"
 
 namespace cw {
+
+// The address of a place in dynamic shared memory, in a form that the compiler keeps in a register.
+__device__ __forceinline__ unsigned address_of(const void *shared) {
+#ifdef __CUDA_ARCH__
+  auto address = unsigned(__cvta_generic_to_shared(shared));
+  asm("" : "+r"(address));
+  return address;
+#else
+  return unsigned(static_cast<const char *>(shared) - dynamic_shared<char>());
+#endif
+}
+
+// The item that one half of a word names, in an array whose items are under 256 bytes apart. This
+// takes one instruction, so it is done on the spot, and only the word needs a register.
+template <class T>
+__device__ __forceinline__ T *look_up(unsigned address, int pitch, unsigned word, int half) {
+  const unsigned bytes = pitch * sizeof(T);
+#ifdef __CUDA_ARCH__
+  asm volatile("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(address) : "r"(word), "r"(bytes << 8 * half));
+  return static_cast<T *>(__cvta_shared_to_generic(address));
+#else
+  return reinterpret_cast<T *>(dynamic_shared<char>() + address + bytes * cw_half(word, half));
+#endif
+}
 
 // From device memory to shared memory; finish_copies must follow.
 __device__ __forceinline__ void start_copy(double *shared, const double *global) {

@@ -10,58 +10,96 @@
 
 namespace {
 
-// Two products with a matrix of ones add up a warp faster than ten shuffles.
-__device__ __forceinline__ double warp_total(double value) {
 #if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000
-  const auto multiply = [](double a, double b) {
-    double2 product;
-    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
-                 : "=d"(product.x), "=d"(product.y)
-                 : "d"(a), "d"(b), "d"(0.0));
-    return product;
-  };
-  const double2 quads = multiply(1, value);
-  return multiply(quads.x + quads.y, 1).x;
+// These cards add across lanes faster by a product with a matrix of ones than by shuffles.
+__device__ __forceinline__ double2 multiply_fragments(double a, double b) {
+  double2 product;
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
+               : "=d"(product.x), "=d"(product.y)
+               : "d"(a), "d"(b), "d"(0.0));
+  return product;
+}
+
+__device__ __forceinline__ double quad_total(double value) {
+  return multiply_fragments(value, 1).x;
+}
+
+// Gives each lane a quarter of the warp's total; every quad has all four quarters.
+__device__ __forceinline__ double quarter_total(double value) {
+  const double2 quads = multiply_fragments(1, value);
+  return quads.x + quads.y;
+}
 #else
-  for (int distance = CW_WARP / 2; distance > 0; distance /= 2)
+__device__ __forceinline__ double add_lanes(double value, int nearest, int farthest) {
+  for (int distance = nearest; distance <= farthest; distance *= 2)
     value += __shfl_xor_sync(cw::kAllLanes, value, distance);
   return value;
-#endif
 }
+
+__device__ __forceinline__ double quad_total(double value) {
+  return add_lanes(value, 1, 2);
+}
+__device__ __forceinline__ double quarter_total(double value) {
+  return add_lanes(value, 4, 16);
+}
+#endif
+
+constexpr int kMostWarps = CW_KRYLOV_THREADS / CW_WARP;
 
 }  // namespace
 
 // Sums that follow each other with no barrier between them take different turns.
 CW_TEAM void cw_add_up(cw_lanes *sums, int count, int turn) {
-  __shared__ double of_warps[2][CW_MOST_SUMS][CW_KRYLOV_THREADS / CW_WARP];
+  __shared__ __align__(16) double of_warps[2][CW_MOST_SUMS][kMostWarps];
 #pragma unroll
-  for (int k = 0; k < count; k++) sums[k][0] = warp_total(sums[k][0]);
+  for (int k = 0; k < count; k++) sums[k][0] = quarter_total(sums[k][0]);
+#pragma unroll
+  for (int k = 0; k < count; k++) sums[k][0] = quad_total(sums[k][0]);
   if (blockDim.x == CW_WARP) return;
-  const unsigned lane = threadIdx.x % CW_WARP;
 #pragma unroll
   for (int k = 0; k < count; k++)
-    if (lane == 0) of_warps[turn][k][threadIdx.x / CW_WARP] = sums[k][0];
+    if (threadIdx.x % CW_WARP == 0) of_warps[turn][k][threadIdx.x / CW_WARP] = sums[k][0];
   __syncthreads();
 #pragma unroll
-  for (int k = 0; k < count; k++)
-    sums[k][0] = warp_total(lane < blockDim.x / CW_WARP ? of_warps[turn][k][lane] : 0);
+  for (int k = 0; k < count; k++) {
+    double parts[kMostWarps / 4];
+#pragma unroll
+    for (unsigned at = 0; at < kMostWarps / 4; at++) {
+      const unsigned warp = 4 * at + threadIdx.x % 4;
+      parts[at] = warp < blockDim.x / CW_WARP ? of_warps[turn][k][warp] : 0;
+    }
+    sums[k][0] = quad_total((parts[0] + parts[1]) + (parts[2] + parts[3]));
+  }
+}
+
+CW_TEAM cw_lanes *cw_look_up(const cw_cell *c, cw_lanes *array, uint32_t word, int half) {
+  if (c->on_chip) return cw::look_up<cw_lanes>(cw::address_of(array), 1, word, half);
+  return array + cw_half(word, half);
 }
 
 namespace {
 
-template <cw_method kMethod, int kPieces, int kRows, int kBlocks>
-__global__ void __launch_bounds__(CW_KRYLOV_THREADS, kBlocks)
+template <cw_method kMethod, int kPieces, int kRows, int kThreads>
+__global__ void __launch_bounds__(kThreads, 1)
     iterate_in_registers(const __grid_constant__ cw_krylov_job job) {
   cw_lanes vectors[CW_KEPT * kRows];
   cw_lanes matrix[CW_PIECE * kPieces];
-  uint16_t columns[CW_PIECE * kPieces];
-  cw_piece pieces[kPieces];
-  cw_cell cell = {vectors, matrix, columns, pieces, 1, {int(blockDim.x), kPieces, kRows}, kMethod};
+  uint32_t columns[CW_PIECE * kPieces / 2];
+  uint32_t pieces[kPieces];
+  cw_cell cell = {vectors,
+                  matrix,
+                  columns,
+                  pieces,
+                  1,
+                  {int(blockDim.x), kPieces, kRows},
+                  kPieces % 3 ? (kPieces % 4 ? kPieces : 4) : 3,
+                  kMethod};
   cw_cell *c = &cell;
   cw_lanes *shared = cw::dynamic_shared<cw_lanes>();
   cw_lanes *values = shared + cw_shared_lanes(c->shape);
   c->values = values;
   c->value_pitch = 1;
+  c->on_chip = true;
   c->cell = blockIdx.x;
   const cw_view *given = &job.systems.arrays[CW_VALUES];
   CW_SHARE (e, 0, given->length) cw::start_copy(values[e].at, cw_at(given, c->cell, e));
@@ -69,7 +107,7 @@ __global__ void __launch_bounds__(CW_KRYLOV_THREADS, kBlocks)
   cw_fetch_vectors(&job, c);
   CW_EACH_PIECE (q) {
     pieces[q] = job.pieces.pieces[CW_PLACE(q)];
-    CW_EACH_IN_PIECE (e, q) columns[e] = __ldg(&job.pieces.columns[CW_PLACE(e)]);
+    CW_EACH_IN_PIECE (e, q) columns[e / 2] = __ldg(&job.pieces.columns[CW_PLACE(e / 2)]);
   }
   cw::finish_copies();
   __syncthreads();
@@ -77,7 +115,7 @@ __global__ void __launch_bounds__(CW_KRYLOV_THREADS, kBlocks)
 }
 
 template <cw_method kMethod>
-__global__ void __launch_bounds__(CW_KRYLOV_THREADS, 2)
+__global__ void __launch_bounds__(CW_KRYLOV_THREADS, 1)
     iterate_in_memory(const __grid_constant__ cw_krylov_job job) {
   const cw_piece_shape shape = job.pieces.shape;
   auto *scratch = reinterpret_cast<cw_lanes *>(job.scratch + blockIdx.x * job.crowd.scratch_bytes);
@@ -88,6 +126,7 @@ __global__ void __launch_bounds__(CW_KRYLOV_THREADS, 2)
                job.pieces.pieces + threadIdx.x,
                shape.threads,
                shape,
+               CW_LARGEST_GROUP,
                kMethod};
   cw_lay_out_shared(&job.pieces, scratch + cw_kept_lanes(shape), &c);
   c.value_pitch = given->strides.entry;
@@ -104,9 +143,10 @@ cw_status iterate(const cw_context *context, const cw_krylov_job *job) {
   const int64_t cells = job->systems.cells;
   const size_t bytes =
       sizeof(double) * (cw_shared_lanes(shape) + job->systems.arrays[CW_VALUES].length);
-#define CW_CLASS(kPieces, kRows, kBlocks)                                              \
-  if (job->crowd.teams == 0 && shape.pieces == (kPieces) && shape.rows == (kRows))     \
-    return cw::launch(context, iterate_in_registers<kMethod, kPieces, kRows, kBlocks>, \
+  int kernel = 0;
+#define CW_CLASS(kPieces, kRows, kThreads)                                              \
+  if (job->kernel == ++kernel)                                                          \
+    return cw::launch(context, iterate_in_registers<kMethod, kPieces, kRows, kThreads>, \
                       {cells, shape.threads, bytes}, *job);
   CW_KRYLOV_CLASSES(CW_CLASS)
   return cw::launch(context, iterate_in_memory<kMethod>,

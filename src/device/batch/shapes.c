@@ -42,11 +42,11 @@ static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int3
 }
 
 static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern *pattern) {
-#define CW_CLASS(pieces, rows, blocks) {0, pieces, rows},
+#define CW_CLASS(pieces, rows, threads) {threads, pieces, rows},
   static const cw_piece_shape classes[] = {CW_KRYLOV_CLASSES(CW_CLASS)};
   const int32_t pieces = cw_count_pieces(pattern);
   const int32_t n = pattern->species;
-  cw_piece_shape best = {0};
+  cw_krylov_shape best = {0};
   int64_t least = INT64_MAX;
   for (size_t k = 0; k < sizeof classes / sizeof *classes; k++) {
     cw_piece_shape shape = classes[k];
@@ -55,15 +55,16 @@ static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern 
     /* Instructions per iteration: each warp repeats the sums and the scalar steps. */
     const int64_t cost = shape.threads * (8 + shape.pieces + shape.rows);
     const int64_t bytes = (cw_shared_lanes(shape) + pattern->given) * (int64_t)sizeof(double);
-    if (shape.threads <= CW_KRYLOV_THREADS && cost < least &&
+    if (shape.threads <= classes[k].threads && cost < least &&
         blocks_that_fit(&context->card, bytes) > 0)
-      least = cost, best = shape;
+      least = cost, best = (cw_krylov_shape){shape, {0}, (int32_t)k + 1};
   }
-  if (best.threads) return (cw_krylov_shape){best, {0}};
-  const cw_piece_shape shape = {CW_KRYLOV_THREADS, (int32_t)cw_divide_up(pieces, CW_KRYLOV_THREADS),
-                                (int32_t)cw_divide_up(n, CW_KRYLOV_THREADS)};
+  if (best.kernel) return best;
+  const cw_piece_shape shape = {
+      CW_KRYLOV_THREADS, (int32_t)cw_round_up(cw_divide_up(pieces, CW_KRYLOV_THREADS), CW_PIECE),
+      (int32_t)cw_divide_up(n, CW_KRYLOV_THREADS)};
   const int64_t bytes = (cw_kept_lanes(shape) + cw_shared_lanes(shape)) * (int64_t)sizeof(double);
-  return (cw_krylov_shape){shape, {2 * context->card.multiprocessors, bytes}};
+  return (cw_krylov_shape){shape, {context->card.multiprocessors, bytes}, 0};
 }
 
 const cw_batch_backend cw_cuda_batch = {shape_lu,      cw_cuda_factor, cw_cuda_rescue,
