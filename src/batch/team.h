@@ -102,7 +102,9 @@ CW_TEAM int32_t cw_draw(int32_t *counter) {
   for (int k = 0; (k) < CW_LANES; (k)++)
 
 /* Tables pack two 16-bit numbers in a word. */
-CW_INLINE int32_t cw_half(uint32_t word, int half) { return (int32_t)(word >> 16 * half & 0xFFFF); }
+CW_INLINE int32_t cw_half(uint32_t word, int half) {
+  return (int32_t)(word >> 16 * half & 0xFFFF);
+}
 
 /* An integer that rises with |value|, and is greatest for NaN. */
 CW_TEAM uint64_t cw_size_bits(double value) {

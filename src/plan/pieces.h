@@ -31,7 +31,7 @@ typedef struct __attribute__((aligned(8))) {
 typedef struct {
   cw_piece_shape shape;
   const uint32_t *pieces;
-  const int32_t *entries; /* CW_PIECE for each piece; CW_ABSENT pads a short one */
+  const int32_t *entries;  /* CW_PIECE for each piece; CW_ABSENT pads a short one */
   const uint32_t *columns; /* of the entries, two to a word */
   const cw_piece_row *rows;
   const int32_t *extra_starts; /* where the extra sums of each thread's first row start */

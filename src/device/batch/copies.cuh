@@ -24,7 +24,9 @@ template <class T>
 __device__ __forceinline__ T *look_up(unsigned address, int pitch, unsigned word, int half) {
   const unsigned bytes = pitch * sizeof(T);
 #ifdef __CUDA_ARCH__
-  asm volatile("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(address) : "r"(word), "r"(bytes << 8 * half));
+  asm volatile("dp2a.lo.u32.u32 %0, %1, %2, %0;"
+               : "+r"(address)
+               : "r"(word), "r"(bytes << 8 * half));
   return static_cast<T *>(__cvta_shared_to_generic(address));
 #else
   return reinterpret_cast<T *>(dynamic_shared<char>() + address + bytes * cw_half(word, half));

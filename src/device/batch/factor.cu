@@ -148,7 +148,11 @@ __global__ void __launch_bounds__(CW_FACTOR_THREADS) factor(const __grid_constan
 cw_status cw_cuda_factor(const cw_context *context, const cw_lu_job *job) {
   const bool on_chip = job->shape.crowd.scratch_bytes == 0;
   const cw::Shape shape = {
-      cw_min(on_chip && job->shape.tune[3] ? INT32_MAX : job->shape.crowd.teams, cw_divide_up(job->systems.cells, job->tile)),
+      cw_min(on_chip && job->shape.tune[3] ? INT32_MAX : job->shape.crowd.teams,
+             cw_divide_up(job->systems.cells, job->tile)),
       job->shape.bundles.workers * CW_WARP, on_chip ? sizeof(double) * job->slots * job->tile : 0};
-  return cw::launch(context, on_chip ? (job->shape.tune[3] ? factor<true, false> : factor<true, true>) : factor<false, true>, shape, *job);
+  return cw::launch(context,
+                    on_chip ? (job->shape.tune[3] ? factor<true, false> : factor<true, true>)
+                            : factor<false, true>,
+                    shape, *job);
 }
