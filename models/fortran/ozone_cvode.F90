@@ -66,6 +66,10 @@ contains
     values => FSUNSparseMatrix_Data(matrix)
     starts => FSUNSparseMatrix_IndexPointers(matrix)
     indices => FSUNSparseMatrix_IndexValues(matrix)
+    ! SUNDIALS 6 gives each of these the extent 1.
+    call c_f_pointer(c_loc(values(1)), values, [int(cells, index_kind)*entries])
+    call c_f_pointer(c_loc(starts(1)), starts, [int(cells, index_kind)*species + 1])
+    call c_f_pointer(c_loc(indices(1)), indices, shape(values, index_kind))
     do cell = 1, cells
       row = (cell - 1_index_kind)*species
       first = (cell - 1_index_kind)*entries

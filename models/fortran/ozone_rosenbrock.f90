@@ -48,6 +48,7 @@ program ozone_rosenbrock
   call cw_solver_destroy(solver)
   call cw_plan_destroy(plan)
   call cw_context_destroy(context)
+  deallocate (j, gammas, y, k, k1, k2, weights, h, left)
 
 contains
 
