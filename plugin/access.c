@@ -72,10 +72,11 @@ cw_status cw_access_array(const cw_access *access, N_Vector v, cw_loan loan, dou
     TRY(cw_family_lend(local, loan));
     TRY(cw_access_await(access, own->context));
     *data = cw_member_of(local)->data;
-  } else if ((*data = device_array(local))) {
+  } else if (device_array(local)) {
+    *data = device_array(local);
     TRY(cw_access_await(access, NULL));
-  } else if (local->ops->nvgetarraypointer) {
-    *data = N_VGetArrayPointer(local);
+  } else {
+    *data = local->ops->nvgetarraypointer ? N_VGetArrayPointer(local) : NULL;
   }
   REQUIRE(*data, "the vector does not keep its numbers in one array");
   return CW_OK;

@@ -1,7 +1,5 @@
 /* CVODE with the batch vector, the block matrix and the cellwise solver: the whole step stays on
  * the back end. To use kinetics of your own, replace the calls of cw_kinetics. */
-#include <cvode/cvode.h>
-#include <omp.h>
 
 #include "boxes.h"
 
@@ -50,22 +48,9 @@ effort integrate_batch(const boxes *problem, const cw_sundials_options *options,
   require(solver, "SUNLinSol_Cellwise");
   CHECK(cw_copy(context, N_VCellwise_Data(y), state, bytes));
 
-  void *cvode = CVodeCreate(CV_BDF, sunctx);
-  CHECK(CVodeInit(cvode, rhs, 0, y));
-  CHECK(CVodeSetUserData(cvode, &m));
-  CHECK(CVodeSStolerances(cvode, problem->rtol, problem->atol));
-  CHECK(CVodeSetMaxNumSteps(cvode, 10000));
-  CHECK(CVodeSetLinearSolver(cvode, solver, A));
-  CHECK(CVodeSetJacFn(cvode, jacobian));
-
-  const double start = omp_get_wtime();
-  double reached = 0;
-  CHECK(CVode(cvode, problem->end, y, &reached, CV_NORMAL));
-  effort spent = {.seconds = omp_get_wtime() - start};
-  CHECK(CVodeGetNumSteps(cvode, &spent.steps));
+  const effort spent = run_cvode(problem, y, A, solver, rhs, jacobian, &m);
   CHECK(cw_copy(context, state, N_VCellwise_Data(y), bytes));
 
-  CVodeFree(&cvode);
   SUNLinSolFree(solver);
   SUNMatDestroy(A);
   N_VDestroy(y);

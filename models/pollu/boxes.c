@@ -1,6 +1,7 @@
 #include "boxes.h"
 
 #include <math.h>
+#include <omp.h>
 
 double *default_conditions(const cw_mechanism *mechanism) {
   cw_mechanism_info info;
@@ -25,4 +26,23 @@ double *varied_state(const boxes *problem, int64_t every, cw_layout layout) {
       state[cell * strides.cell + k * strides.entry] =
           info.initial[k] * exp2(sin((double)(cell * every) * (k + 1)));
   return state;
+}
+
+effort run_cvode(const boxes *problem, N_Vector y, SUNMatrix A, SUNLinearSolver solver, CVRhsFn rhs,
+                 CVLsJacFn jacobian, void *model) {
+  void *cvode = CVodeCreate(CV_BDF, y->sunctx);
+  CHECK(CVodeInit(cvode, rhs, 0, y));
+  CHECK(CVodeSetUserData(cvode, model));
+  CHECK(CVodeSStolerances(cvode, problem->rtol, problem->atol));
+  CHECK(CVodeSetMaxNumSteps(cvode, 10000));
+  CHECK(CVodeSetLinearSolver(cvode, solver, A));
+  CHECK(CVodeSetJacFn(cvode, jacobian));
+
+  const double start = omp_get_wtime();
+  double reached = 0;
+  CHECK(CVode(cvode, problem->end, y, &reached, CV_NORMAL));
+  effort spent = {.seconds = omp_get_wtime() - start};
+  CHECK(CVodeGetNumSteps(cvode, &spent.steps));
+  CVodeFree(&cvode);
+  return spent;
 }

@@ -4,6 +4,7 @@
 
 #include <cellwise/cellwise.h>
 #include <cellwise/sundials.h>
+#include <cvode/cvode.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -29,6 +30,10 @@ double *varied_state(const boxes *problem, int64_t every, cw_layout layout);
 effort integrate_batch(const boxes *problem, const cw_sundials_options *options, double *state);
 /* Cell-major. Uses KLU if `options` is NULL. */
 effort integrate_sparse(const boxes *problem, const cw_sundials_options *options, double *state);
+
+/* The calls of CVODE, which are the same for both. */
+effort run_cvode(const boxes *problem, N_Vector y, SUNMatrix A, SUNLinearSolver solver, CVRhsFn rhs,
+                 CVLsJacFn jacobian, void *model);
 
 static inline void require(bool succeeded, const char *what) {
   if (succeeded) return;

@@ -1,8 +1,6 @@
 /* CVODE as models have used it with KLU: a serial vector and one block-diagonal sparse matrix. The
  * cellwise solver takes KLU's place with no other change. */
-#include <cvode/cvode.h>
 #include <nvector/nvector_serial.h>
-#include <omp.h>
 #include <sunlinsol/sunlinsol_klu.h>
 
 #include "boxes.h"
@@ -57,21 +55,8 @@ effort integrate_sparse(const boxes *problem, const cw_sundials_options *options
   require(solver, "making the solver");
   if (!options) SUNLinSol_KLUSetOrdering(solver, 0); /* AMD, its best order for chemistry */
 
-  void *cvode = CVodeCreate(CV_BDF, sunctx);
-  CHECK(CVodeInit(cvode, rhs, 0, y));
-  CHECK(CVodeSetUserData(cvode, &m));
-  CHECK(CVodeSStolerances(cvode, problem->rtol, problem->atol));
-  CHECK(CVodeSetMaxNumSteps(cvode, 10000));
-  CHECK(CVodeSetLinearSolver(cvode, solver, A));
-  CHECK(CVodeSetJacFn(cvode, jacobian));
+  const effort spent = run_cvode(problem, y, A, solver, rhs, jacobian, &m);
 
-  const double start = omp_get_wtime();
-  double reached = 0;
-  CHECK(CVode(cvode, problem->end, y, &reached, CV_NORMAL));
-  effort spent = {.seconds = omp_get_wtime() - start};
-  CHECK(CVodeGetNumSteps(cvode, &spent.steps));
-
-  CVodeFree(&cvode);
   SUNLinSolFree(solver);
   SUNMatDestroy(A);
   N_VDestroy(y);

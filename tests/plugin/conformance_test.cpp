@@ -18,23 +18,23 @@
 #undef sync_device
 #include <test_sunlinsol.h>
 
-int check_ans(double answer, N_Vector v, sunindextype length) {
-  return !(test::difference(test::read(v), test::Numbers(length, answer), 1) < 1e-14);
+int check_ans(double ans, N_Vector X, sunindextype local_length) {
+  return !(test::difference(test::read(X), test::Numbers(local_length, ans), 1) < 1e-14);
 }
-int check_vector(N_Vector expected, N_Vector found, double tolerance) {
-  return !(test::difference(test::read(found), test::read(expected), 1) <= tolerance);
+int check_vector(N_Vector expected, N_Vector computed, double tol) {
+  return !(test::difference(test::read(computed), test::read(expected), 1) <= tol);
 }
-sunbooleantype vector_has_data(N_Vector v) {
-  return N_VCellwise_Data(v) != nullptr;
+sunbooleantype vector_has_data(N_Vector X) {
+  return N_VCellwise_Data(X) != nullptr;
 }
-void set_element_range(N_Vector v, sunindextype first, sunindextype last, double value) {
-  test::write(test::array_of(v) + first, test::Numbers(last - first + 1, value));
+void set_element_range(N_Vector X, sunindextype is, sunindextype ie, double val) {
+  test::write(test::array_of(X) + is, test::Numbers(ie - is + 1, val));
 }
-void set_element(N_Vector v, sunindextype i, double value) {
-  set_element_range(v, i, i, value);
+void set_element(N_Vector X, sunindextype i, double val) {
+  set_element_range(X, i, i, val);
 }
-double get_element(N_Vector v, sunindextype i) {
-  return test::read(test::array_of(v) + i, 1)[0];
+double get_element(N_Vector X, sunindextype i) {
+  return test::read(test::array_of(X) + i, 1)[0];
 }
 double max_time(N_Vector, double time) {
   return time;

@@ -34,6 +34,17 @@ void expect_trajectory_of_klu(Cvode &cvode) {
   EXPECT_LT(cvode.count(CVodeGetNumSteps), by_klu().steps * 3 / 2);
 }
 
+// CVODE on the batch vector and the block matrix.
+struct Rig {
+  explicit Rig(int64_t cells, const cw_sundials_options &options = {})
+      : model(cells), S(SUNLinSol_CellwiseWithOptions(y, A, cells, &options, sunctx())) {}
+  Robertson model;
+  const Vector y = model.batch_state();
+  const Matrix A = model.block_matrix();
+  const Solver S;
+  Cvode cvode{model, y, A, S};
+};
+
 class Trajectories : public testing::TestWithParam<std::tuple<bool, int, cw_layout, cw_method>> {};
 
 INSTANTIATE_TEST_SUITE_P(Every, Trajectories,
@@ -76,30 +87,22 @@ TEST(DropIn, UnitesBlocksThatDifferAndChange) {
 
 // The matrix is zeroed before each Jacobian, which adds into it, under an iterative method too.
 TEST(Jacobian, StartsFromZeroWithEveryMethod) {
-  Robertson model(kCells);
-  const Vector y = model.batch_state();
-  const Matrix A = model.block_matrix();
-  const Solver S = solver_for(y, A, kCells, CW_METHOD_BICGSTAB);
-  Cvode cvode(model, y, A, S);
-  model.tamper = [&](SUNMatrix J) {
-    EXPECT_EQ(read(SUNMatrix_Cellwise_Data(J), 1)[0], -0.04 * model.paces[0]);
+  Rig rig(kCells, {.solver = {.method = CW_METHOD_BICGSTAB}});
+  rig.model.tamper = [&](SUNMatrix J) {
+    EXPECT_EQ(read(SUNMatrix_Cellwise_Data(J), 1)[0], -0.04 * rig.model.paces[0]);
   };
-  ASSERT_EQ(cvode.advance(40), CV_SUCCESS);
-  EXPECT_GT(cvode.count(CVodeGetNumJacEvals), 1);
+  ASSERT_EQ(rig.cvode.advance(40), CV_SUCCESS);
+  EXPECT_GT(rig.cvode.count(CVodeGetNumJacEvals), 1);
 }
 
 TEST(Restart, AllocatesNothingAndRepeatsTheBits) {
   for (const cw_method method : {CW_METHOD_LU, CW_METHOD_BICGSTAB}) {
-    Robertson model(kCells);
-    const Vector y = model.batch_state();
-    const Matrix A = model.block_matrix();
-    const Solver S = solver_for(y, A, kCells, method);
-    Cvode cvode(model, y, A, S);
-    const Numbers first = cvode.trajectory();
+    Rig rig(kCells, {.solver = {.method = method}});
+    const Numbers first = rig.cvode.trajectory();
     const int64_t before = allocations();
-    write(y, model.initial());
-    ASSERT_EQ(CVodeReInit(cvode, 0, y), 0);
-    EXPECT_EQ(cvode.trajectory(), first);
+    write(rig.y, rig.model.initial());
+    ASSERT_EQ(CVodeReInit(rig.cvode, 0, rig.y), 0);
+    EXPECT_EQ(rig.cvode.trajectory(), first);
     EXPECT_EQ(allocations(), before);
   }
 }
@@ -181,67 +184,47 @@ TEST(WorstCellNorm, ServesASerialVectorWhereTheStockNormDilutes) {
 
 TEST(Failure, InOneJacobianIsRetried) {
   for (const cw_method method : {CW_METHOD_LU, CW_METHOD_BICGSTAB}) {
-    Robertson model(kCells);
-    const Vector y = model.batch_state();
-    const Matrix A = model.block_matrix();
-    const Solver S = solver_for(y, A, kCells, method);
-    Cvode cvode(model, y, A, S);
+    Rig rig(kCells, {.solver = {.method = method}});
     int jacobians = 0;
-    model.tamper = [&](SUNMatrix J) {
+    rig.model.tamper = [&](SUNMatrix J) {
       if (++jacobians == 2) write(SUNMatrix_Cellwise_Data(J) + 5 * Robertson::kEntries, {NAN});
     };
-    expect_trajectory_of_klu(cvode);
-    EXPECT_GT(cvode.count(CVodeGetNumNonlinSolvConvFails), 0);
+    expect_trajectory_of_klu(rig.cvode);
+    EXPECT_GT(rig.cvode.count(CVodeGetNumNonlinSolvConvFails), 0);
   }
 }
 
 TEST(Failure, ThatLastsStopsCvodeAndNamesTheCell) {
-  Robertson model(1000);
-  const Vector y = model.batch_state();
-  const Matrix A = model.block_matrix();
-  const Solver S = solver_for(y, A, 1000);
-  Cvode cvode(model, y, A, S);
-  model.tamper = [](SUNMatrix J) {
+  Rig rig(1000);
+  rig.model.tamper = [](SUNMatrix J) {
     write(SUNMatrix_Cellwise_Data(J) + 777 * Robertson::kEntries, {NAN});
   };
-  EXPECT_EQ(cvode.advance(40), CV_CONV_FAILURE);
+  EXPECT_EQ(rig.cvode.advance(40), CV_CONV_FAILURE);
   EXPECT_THAT(cw_last_error(), testing::HasSubstr("cell 777"));
   cw_cell_report failure = {};
   int64_t count = 0;
-  ASSERT_OK(SUNLinSol_Cellwise_Failures(S, 1, &failure, &count));
+  ASSERT_OK(SUNLinSol_Cellwise_Failures(rig.S, 1, &failure, &count));
   EXPECT_EQ(count, 1);
   EXPECT_EQ(failure.cell, 777);
   EXPECT_EQ(failure.status, CW_CELL_NOT_FINITE);
 }
 
 TEST(Failure, AtAnIterationCapOfOneIsRetried) {
-  Robertson model(kCells);
-  const Vector y = model.batch_state();
-  const Matrix A = model.block_matrix();
-  const cw_sundials_options options = {
-      .solver = {.method = CW_METHOD_BICGSTAB, .max_iterations = 1}};
-  const Solver S = SUNLinSol_CellwiseWithOptions(y, A, kCells, &options, sunctx());
-  Cvode cvode(model, y, A, S);
-  ASSERT_EQ(cvode.advance(0.4), CV_SUCCESS);
-  EXPECT_LT(difference(read(y), read(by_klu().states.data(), 3 * kCells), kTrace), 5e-6);
-  EXPECT_GT(cvode.count(CVodeGetNumLinConvFails), 0);
+  Rig rig(kCells, {.solver = {.method = CW_METHOD_BICGSTAB, .max_iterations = 1}});
+  ASSERT_EQ(rig.cvode.advance(0.4), CV_SUCCESS);
+  EXPECT_LT(difference(read(rig.y), read(by_klu().states.data(), 3 * kCells), kTrace), 5e-6);
+  EXPECT_GT(rig.cvode.count(CVodeGetNumLinConvFails), 0);
 }
 
 TEST(Failure, InAnAsynchronousSolveIsRetried) {
-  Robertson model(kCells);
-  const Vector y = model.batch_state();
-  const Matrix A = model.block_matrix();
-  const cw_sundials_options options = {.solver = {.method = CW_METHOD_BICGSTAB},
-                                       .asynchronous = true};
-  const Solver S = SUNLinSol_CellwiseWithOptions(y, A, kCells, &options, sunctx());
-  Cvode cvode(model, y, A, S);
+  Rig rig(kCells, {.solver = {.method = CW_METHOD_BICGSTAB}, .asynchronous = true});
   int jacobians = 0;
-  model.tamper = [&](SUNMatrix J) {
+  rig.model.tamper = [&](SUNMatrix J) {
     if (++jacobians == 2) write(SUNMatrix_Cellwise_Data(J), {NAN});
   };
-  expect_trajectory_of_klu(cvode);
-  EXPECT_GT(cvode.count(CVodeGetNumNonlinSolvConvFails), 0);
-  EXPECT_EQ(cvode.count(CVodeGetNumLinConvFails), 0);
+  expect_trajectory_of_klu(rig.cvode);
+  EXPECT_GT(rig.cvode.count(CVodeGetNumNonlinSolvConvFails), 0);
+  EXPECT_EQ(rig.cvode.count(CVodeGetNumLinConvFails), 0);
 }
 
 TEST(FatalError, InASetUpStopsCvode) {

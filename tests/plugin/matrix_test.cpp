@@ -36,7 +36,7 @@ class BlockMatrices : public testing::TestWithParam<cw_layout> {
   }
 
   const Robertson model{kCells, GetParam()};
-  std::mt19937 random{11};
+  std::mt19937 random{11};  // NOLINT(bugprone-random-generator-seed)
 };
 
 INSTANTIATE_TEST_SUITE_P(Layouts, BlockMatrices, testing::Values(CW_CELL_MAJOR, CW_SPECIES_MAJOR));

@@ -95,7 +95,7 @@ class Queues : public testing::TestWithParam<std::tuple<std::pair<int, int>, cw_
  protected:
   const Shape shape = {std::get<0>(GetParam()).first, std::get<0>(GetParam()).second,
                        std::get<1>(GetParam())};
-  std::mt19937 random{7};
+  std::mt19937 random{7};  // NOLINT(bugprone-random-generator-seed)
 };
 
 INSTANTIATE_TEST_SUITE_P(
@@ -154,7 +154,7 @@ TEST_P(Queues, ANanReachesEveryReductionAndNamesItsFirstCell) {
 }
 
 TEST(Queue, SumsHaveTheSameBitsOnAnyNumberOfThreads) {
-  std::mt19937 random(3);
+  std::mt19937 random(3);  // NOLINT(bugprone-random-generator-seed)
   Batch batch({9001, 20, CW_CELL_MAJOR}, 2, random);
   const double expected = batch.reduce(CW_REDUCE_DOT, 0, 1).value;
   for (const int threads : {1, 5}) {

@@ -8,6 +8,7 @@
 
 #include <utility>
 
+#include "device/batch/copies.cuh"
 #include "device/launch.cuh"
 #include "vector/formulas.h"
 #include "vector/program.h"
@@ -46,24 +47,6 @@ struct Workspace {
   int64_t resident_blocks[CW_PROGRAM_SLOTS + 1];  // on the whole card, by the slots in use
 };
 
-// Starts a copy that wait_for_fetches completes, so that all of a program's loads fly together.
-__device__ __forceinline__ void fetch(double *shared, const double *global) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile(
-      "cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
-      "l"(global)
-      : "memory");
-#else
-  *shared = *global;
-#endif
-}
-
-__device__ __forceinline__ void wait_for_fetches() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
 __device__ __forceinline__ double2 &slot(int number) {
   return dynamic_shared<double2>()[number * kThreads + threadIdx.x];
 }
@@ -73,10 +56,10 @@ __device__ __forceinline__ void execute(const cw_program &program, int64_t first
 #pragma unroll 1
   for (int k = 0; k < program.load_count; k++) {
     const int number = program.loads[k];
-    fetch(&slot(number).x, program.arrays[number] + first);
-    fetch(&slot(number).y, program.arrays[number] + second);
+    start_copy(&slot(number).x, program.arrays[number] + first);
+    start_copy(&slot(number).y, program.arrays[number] + second);
   }
-  wait_for_fetches();
+  finish_copies();
 #pragma unroll 1
   for (int k = 0; k < program.step_count; k++) {
     const cw_step &step = program.steps[k];
