@@ -95,11 +95,24 @@ static void handle_signals(void) {
   signal(SIGXFSZ, SIG_IGN); /* so that a file size limit is an ordinary failure to write */
 }
 
+/* Null unless OpenBLAS, with threads of its own, is the LAPACK behind `cellwise qr`. */
+extern void openblas_set_num_threads(int threads) __attribute__((weak));
+extern int blas_thread_shutdown_(void) __attribute__((weak));
+
+/* As it loads, OpenBLAS starts a thread on each core that spins for 0.1 s, during which each
+ * parallel loop of ours would wait for a time slice. No command uses those threads. */
+static void stop_blas_threads(void) {
+  if (!openblas_set_num_threads || !blas_thread_shutdown_) return;
+  openblas_set_num_threads(1);
+  blas_thread_shutdown_();
+}
+
 int main(int count, char **words) {
   if (count < 2) {
     print_usage(stderr);
     return EXIT_BAD_INPUT;
   }
+  stop_blas_threads();
   handle_signals();
   cli_call call = {.report = json_object()};
   cw_status status = dispatch(count - 1, words + 1, &call);
