@@ -45,6 +45,13 @@ TEST(Frame, RefusesBadUsageWithStatus2) {
   }
 }
 
+TEST(Frame, KeepsSmallFilesOnTheCpuUnlessTold) {
+  test::write_values("one.mtx", 1, {2});
+  EXPECT_EQ(test::run_shell("cellwise spmv one.mtx one.mtx --json").json("backend"), "\"cpu\"");
+  EXPECT_THAT(test::run_driver("spmv one.mtx one.mtx").out,
+              HasSubstr(cw_backend_name(test::backend())));
+}
+
 TEST(Info, DescribesTheMachine) {
   const test::Outcome ran = test::run_driver("info --threads 3 --json --output info.json");
   EXPECT_EQ(ran.status, 0);
