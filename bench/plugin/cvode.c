@@ -15,8 +15,10 @@ static double measure(const char *name, integrator *integrate, const boxes *prob
   const effort spent = integrate(problem, options, state);
   free(state);
   const double per_cell = spent.seconds / (double)problem->cells;
-  printf("%-14s %-5s %-9s %8" PRId64 " %6ld %9.2f %13.1f %8.1fx\n", name,
-         options ? cw_backend_name(cw_context_backend(options->context)) : "cpu",
+  const cw_backend backend = !options           ? CW_BACKEND_CPU
+                             : options->context ? cw_context_backend(options->context)
+                                                : CW_BACKEND_AUTO;
+  printf("%-14s %-5s %-9s %8" PRId64 " %6ld %9.2f %13.1f %8.1fx\n", name, cw_backend_name(backend),
          options ? cw_method_name(options->solver.method) : "klu", problem->cells, spent.steps,
          1e6 * per_cell, 1e9 * per_cell / (double)spent.steps, options ? klu / per_cell : 1);
   fflush(stdout);
@@ -49,7 +51,7 @@ int main(int argc, char **argv) {
   cw_context *context = NULL;
   CHECK(cw_context_create(&(cw_context_options){.backend = CW_BACKEND_CPU}, &context));
   const double klu = measure("sparse", integrate_sparse, &problem, NULL, 0);
-  const cw_sundials_options drop_in = {.context = context, .solver = {.method = CW_METHOD_LU}};
+  const cw_sundials_options drop_in = {.solver = {.method = CW_METHOD_LU}};
   measure("sparse", integrate_sparse, &problem, &drop_in, klu);
   measure_batches(&problem, context, klu);
   cw_context_destroy(context);
