@@ -75,7 +75,7 @@ static void write_row(const cw_coo *coo, const sort_key *keys, int32_t count, in
   for (int32_t k = 0; k < count; place++) {
     columns[place] = column_of(keys[k]);
     cw_scalar sum = cw_load(coo->type, coo->values, (uint32_t)keys[k]);
-    while (++k < count && column_of(keys[k]) == columns[place])
+    for (k++; k < count && column_of(keys[k]) == columns[place]; k++)
       sum = cw_plus(coo->type, sum, cw_load(coo->type, coo->values, (uint32_t)keys[k]));
     if (values) cw_store(coo->type, values, place, sum);
   }
