@@ -15,14 +15,18 @@ typedef struct {
   cw_csr csr;
   int32_t tiles;
   int32_t split_count;
-  int32_t long_splits;  /* on the GPU, the splits with the most tiles come first */
   const cw_point *cuts; /* one more than there are tiles */
   const cw_split *splits;
-  double *heads;                    /* each tile's part of the split row that it ends */
-  double *tails;                    /* and of the row that it leaves unfinished */
-  const struct cw_tile_code *codes; /* the GPU's compact form of each tile */
+  double *heads; /* each tile's part of the split row that it ends */
+  double *tails; /* and of the row that it leaves unfinished */
+
+  /* The rest is for the GPU. */
+  int32_t long_splits; /* the splits with the most tiles, which come first */
+  int32_t hot_count;
+  const int32_t *hot_columns;    /* the most used, whose elements of x are kept on chip */
+  const int32_t *listed_columns; /* the matrix's, with ~k for hot column k in tiles with no code */
+  const struct cw_tile_code *codes;
   const struct cw_tile_label *labels;
-  const uint8_t *row_ends; /* and where each row ends within its tile */
 } cw_tiling;
 
 typedef struct {

@@ -85,6 +85,12 @@ TEST(Iterative, SolvesWithAVeryLongRowToTheSameBitsOnAnyThreads) {
   }
 }
 
+TEST(Iterative, SolvesWithHotColumns) {
+  const Rows<> a = with_hot_columns();
+  const std::vector<double> b = sawtooth(a.width, 7);
+  expect_solved(a, b, solve(a, b, {}));
+}
+
 // CG needs n / 2 iterations here, and more if an audit makes it restart.
 TEST(Iterative, AuditsALongRunWithoutRestartingIt) {
   constexpr int32_t kLength = 1500;

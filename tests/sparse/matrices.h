@@ -86,6 +86,19 @@ Rows<T> random_rows(int32_t height, int32_t width, const std::function<int32_t(i
   return rows;
 }
 
+// A dominant diagonal, scattered entries, and a few columns so well used that the GPU keeps their
+// elements of x on chip.
+inline Rows<> with_hot_columns() {
+  Rows<> rows = {100000};
+  for (int32_t i = 0; i < rows.width; i++) {
+    rows.add(i, 256);
+    rows.add(i * 7919 % rows.width, 1);
+    rows.add(i % 50 * 1999, -2);
+    rows.end_row();
+  }
+  return rows;
+}
+
 // 1, 2, ... period, 1, 2, ...
 inline std::vector<double> sawtooth(int32_t length, int32_t period) {
   std::vector<double> values(length);

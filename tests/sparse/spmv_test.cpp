@@ -69,6 +69,12 @@ TEST(Spmv, IsExactOnEveryRowShape) {
   }
 }
 
+TEST(Spmv, IsExactWithHotColumns) {
+  const Rows<> rows = with_hot_columns();
+  const std::vector<double> x = sawtooth(rows.width, 13);
+  EXPECT_TRUE(spmv(upload(rows.csr()), false, 1, x, 0, unset(rows.width)) == times(rows, x));
+}
+
 TEST(Spmv, TakesVectorsInAnySpace) {
   const Sparse a = upload(from_table({{1, 2}, {0, 0}, {3, 4}}).csr());
   for (const cw_space space : {CW_HOST, CW_PINNED, cw_context_space(context())})

@@ -32,11 +32,6 @@ cw_status inspect(const cw_context *context, const cw_coo *coo, cw_list_faults *
   return cw_copy(context, faults, found, sizeof *faults);
 }
 
-__global__ void number_items(Sorter sorter, int32_t count) {
-  const int64_t k = thread_index();
-  if (k < count) sorter.items[k] = int32_t(k);
-}
-
 __global__ void gather(const int32_t *from, const int32_t *places, int32_t count, int32_t *to) {
   const int64_t k = thread_index();
   if (k < count) to[k] = from[places[k]];
@@ -49,7 +44,7 @@ cw_status sort_entries(const cw_context *context, const cw_coo &coo, bool column
   const auto fetch = [&](const int32_t *indices, int32_t *to) {
     return launch(context, gather, each(coo.entries), indices, sorter.items, coo.entries, to);
   };
-  CW_TRY(launch(context, number_items, each(coo.entries), sorter, coo.entries));
+  CW_TRY(count_off(context, sorter.items, coo.entries));
   if (!columns_ascend) {
     CW_TRY(fetch(coo.column_indices, sorter.keys));
     CW_TRY(sorter.sort(coo.entries, coo.columns));
@@ -137,7 +132,7 @@ cw_status orient(const cw_context *context, const cw_coo *coo, int32_t *rows, in
   CW_TRY(sorter.reserve(&scratch, coo->rows));
   CW_TRY(cw_zero(context, sorter.keys, coo->rows * sizeof *sorter.keys));
   CW_TRY(launch(context, count_degrees, each(coo->entries), *coo, sorter.keys));
-  CW_TRY(launch(context, number_items, each(coo->rows), sorter, coo->rows));
+  CW_TRY(count_off(context, sorter.items, coo->rows));
   CW_TRY(sorter.sort(coo->rows, coo->entries));
   int32_t *ranks = sorter.spare_items;
   CW_TRY(launch(context, invert, each(coo->rows), sorter.items, coo->rows, ranks));

@@ -11,7 +11,6 @@
 namespace cw::sparse {
 namespace {
 
-constexpr int kMostThreads = 1024;
 constexpr int kRowsInFlight = 4;
 constexpr int kPassesPerLaunch = 2048;  // so that no launch holds the GPU for long
 
@@ -131,10 +130,10 @@ cw_status choose_shape(const cw_context *context, const cw_tiling &tiling, Shape
   const int64_t warps =
       cw_min(cw_max(cw_divide_up(wanted, most_blocks), CW_SUMS), kMostThreads / kWarp);
   int threads = int(warps) * kWarp;
-  while (slot_bytes(threads + kMostThreads / 4) > size_t(context->card.shared_bytes_per_block))
+  while (shared_bytes(threads, 0) > size_t(context->card.shared_bytes_per_block) * 3 / 4)
     threads -= kWarp;
   *shape = {cw_min(cw_max(cw_divide_up(wanted, warps), 1), most_blocks), threads,
-            slot_bytes(threads)};
+            shared_bytes(threads, tiling.hot_count)};
   return CW_OK;
 }
 

@@ -35,6 +35,15 @@ cw_status Sorter::sort(int32_t count, int32_t largest_key) {
   return CW_OK;
 }
 
+static __global__ void write_places(int32_t *numbers, int32_t count) {
+  const int64_t k = thread_index();
+  if (k < count) numbers[k] = int32_t(k);
+}
+
+cw_status count_off(const cw_context *context, int32_t *numbers, int32_t count) {
+  return launch(context, write_places, each(count), numbers, count);
+}
+
 cw_status count_up(const cw_context *context, int32_t *numbers, int32_t count, int32_t *total) {
   const OnDevice on_device(context);
   const auto scan = [&](void *workspace, size_t &bytes) {

@@ -58,6 +58,9 @@ struct Sorter {
   size_t workspace_bytes_;
 };
 
+// Writes 0, 1, 2, ...
+cw_status count_off(const cw_context *context, int32_t *numbers, int32_t count);
+
 // Replaces `count` numbers by the sums of those before them, and puts their total both in the
 // element that follows and, after a wait, in `total` on the host.
 cw_status count_up(const cw_context *context, int32_t *numbers, int32_t count, int32_t *total);

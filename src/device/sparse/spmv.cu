@@ -1,4 +1,5 @@
 // y = alpha A x + beta y on the GPU: planning the tiles, and running them.
+#include "device/sparse/hot.cuh"
 #include "device/sparse/tile.cuh"
 
 namespace cw::sparse {
@@ -6,10 +7,10 @@ namespace {
 
 // The farthest point up to `limit` that one tile can reach.
 __device__ cw_point next_cut(const cw_csr &csr, cw_point from, cw_point limit) {
-  const int32_t last_row = min(from.row + kTileRows, limit.row);
-  const int32_t entry = min(from.entry + kTileEntries, limit.entry);
+  const int32_t last_row = min(from.row + kTileSize, limit.row);
+  const int32_t entry = min(from.entry + kTileSize, limit.entry);
   const int32_t row = cw_last_up_to(csr.row_starts, from.row, last_row + 1, entry);
-  if (row == from.row + kTileRows) return {row, csr.row_starts[row]};
+  if (row == from.row + kTileSize) return {row, csr.row_starts[row]};
   return row == from.row ? cw_point{row, entry} : cw_settle(&csr, row, entry);
 }
 
@@ -34,7 +35,7 @@ __device__ bool encode_columns(const int32_t *columns, int entries, cw_tile_code
   const int lane = lane_index();
   int32_t uncovered[kRun];
   uint32_t pairs[kRun / 2] = {};
-  int32_t own_window = 0;
+  int32_t offset = 0;
   for (int k = 0; k < kRun; k++)
     uncovered[k] = k * kWarp + lane < entries ? columns[k * kWarp + lane] : INT32_MAX;
   for (int window = 0;; window++) {
@@ -44,7 +45,7 @@ __device__ bool encode_columns(const int32_t *columns, int entries, cw_tile_code
       first = min(first, __shfl_xor_sync(kAllLanes, first, distance));
     if (first == INT32_MAX) break;
     if (window == kWindows) return false;
-    if (window == lane) own_window = first;
+    if (window == lane) offset = first - (window << kWindowBits);
     for (int k = 0; k < kRun; k++) {
       if (uncovered[k] - first >= 1 << kWindowBits) continue;
       pairs[k / 2] |= uint32_t(window << kWindowBits | (uncovered[k] - first)) << (k % 2 * 16);
@@ -52,40 +53,54 @@ __device__ bool encode_columns(const int32_t *columns, int entries, cw_tile_code
     }
   }
   for (int k = 0; k < kRun / 2; k++) code->pairs[lane][k] = pairs[k];
-  if (lane < kWindows) code->windows[lane] = own_window;
+  if (lane < kWindows) code->offsets[lane] = offset;
   return true;
 }
 
-// A warp writes the compact form of one tile. The labels start as zeros.
-__global__ void encode_tiles(cw_csr csr, const cw_point *cuts, int32_t tiles, cw_tile_label *labels,
-                             cw_tile_code *codes, uint8_t *row_ends) {
-  const int32_t tile = int32_t(thread_index() / kWarp);
-  if (tile >= tiles) return;
-  const cw_point from = cuts[tile], to = cuts[tile + 1];
-  cw_tile_label &label = labels[tile];
-  for (int32_t row = from.row + lane_index(); row < to.row; row += kWarp) {
-    const int end = csr.row_starts[row + 1] - from.entry;
-    row_ends[row] = uint8_t(end);
-    if (end > 0)
-      atomicOr(reinterpret_cast<unsigned *>(label.last_of_row) + (end - 1) / 32,
-               1U << (end - 1) % 32);
+// What the lane's marks say of a tile.
+__device__ uint16_t mark_lane(const cw_csr &csr, cw_point from, cw_point to) {
+  uint16_t marks = 0;
+  for (int k = 0; k < kRun; k++) {
+    const int32_t end = from.entry + lane_index() * kRun + k + 1;
+    if (end == to.entry ||
+        (end < to.entry &&
+         csr.row_starts[cw_last_up_to(csr.row_starts, from.row, to.row + 1, end)] == end))
+      marks |= 1 << k;
+    const int32_t row = from.row + lane_index() + k * kWarp;
+    if (row < to.row && csr.row_starts[row + 1] > max(csr.row_starts[row], from.entry))
+      marks |= 1 << (kRun + k);
   }
+  return marks;
+}
+
+// A warp writes the compact form of one tile.
+__global__ void encode_tiles(cw_tiling tiling, cw_tile_label *labels, cw_tile_code *codes) {
+  const int32_t tile = int32_t(thread_index() / kWarp);
+  if (tile >= tiling.tiles) return;
+  const cw_csr &csr = tiling.csr;
+  const cw_point from = tiling.cuts[tile], to = tiling.cuts[tile + 1];
   const int entries = to.entry - from.entry;
-  const bool narrow = encode_columns(csr.column_indices + from.entry, entries, codes + tile);
+  const bool coded = entries * sizeof(int32_t) > sizeof(cw_tile_code) &&
+                     encode_columns(csr.column_indices + from.entry, entries, codes + tile);
+  const bool full =
+      csr.values && entries > kTileSize - kWarp && from.entry + kTileSize <= csr.entries;
+  cw_tile_label &label = labels[tile];
+  label.marks[lane_index()] = mark_lane(csr, from, to);
   if (lane_index() != 0) return;
   label.row = from.row;
   label.entry = from.entry;
   label.rows = uint16_t(to.row - from.row);
   label.entries = uint16_t(entries);
-  label.coded = narrow && entries * sizeof(int32_t) > sizeof(cw_tile_code);
-  label.ends_split = cw_ends_split(&csr, cuts, tile);
+  label.kinds = kCoded * coded | kFull * full |
+                kEndsSplit * cw_ends_split(&csr, tiling.cuts, tile) |
+                kLeavesSplit * (to.entry > max(csr.row_starts[to.row], from.entry));
 }
 
 // Lists the long splits, then the others. `places` has one element for each tile in either role;
 // without `splits` it is only marked.
 __global__ void list_splits(cw_tiling tiling, int32_t *places, cw_split *splits) {
   const int32_t tile = int32_t(thread_index());
-  if (tile >= tiling.tiles || !tiling.labels[tile].ends_split) return;
+  if (tile >= tiling.tiles || !(tiling.labels[tile].kinds & kEndsSplit)) return;
   const cw_split split = cw_split_ended_by(tiling.cuts, tile);
   int32_t &place = places[is_long(split) ? tile : tiling.tiles + tile];
   if (splits)
@@ -113,14 +128,11 @@ cw_status plan_cuts(cw_arena *arena, cw_tiling &tiling) {
 cw_status plan_codes(cw_arena *arena, cw_tiling &tiling) {
   auto *labels = take<cw_tile_label>(arena, tiling.tiles);
   auto *codes = take<cw_tile_code>(arena, tiling.tiles);
-  auto *row_ends = take<uint8_t>(arena, tiling.csr.rows);
   CW_TRY(arena->status);
   tiling.labels = labels;
   tiling.codes = codes;
-  tiling.row_ends = row_ends;
-  CW_TRY(cw_zero(arena->context, labels, tiling.tiles * sizeof *labels));
-  return launch(arena->context, encode_tiles, each(int64_t(tiling.tiles) * kWarp), tiling.csr,
-                tiling.cuts, tiling.tiles, labels, codes, row_ends);
+  return launch(arena->context, encode_tiles, each(int64_t(tiling.tiles) * kWarp), tiling, labels,
+                codes);
 }
 
 cw_status plan_splits(cw_arena *arena, cw_tiling &tiling) {
@@ -137,6 +149,7 @@ cw_status plan_splits(cw_arena *arena, cw_tiling &tiling) {
   tiling.heads = take<double>(arena, tiling.tiles);
   tiling.tails = take<double>(arena, tiling.tiles);
   CW_TRY(arena->status);
+  CW_TRY(cw_zero(context, tiling.tails, tiling.tiles * sizeof(double)));
   CW_TRY(launch(context, list_splits, each(tiling.tiles), tiling, places, splits));
   return cw_copy(context, &tiling.long_splits, places + tiling.tiles, sizeof *places);
 }
@@ -146,6 +159,7 @@ cw_status plan(cw_arena *arena, const cw_csr *csr, cw_tiling *tiling) {
   tiling->csr = *csr;
   CW_TRY(plan_cuts(arena, *tiling));
   CW_TRY(plan_codes(arena, *tiling));
+  CW_TRY(plan_hot_columns(arena, *tiling));
   return plan_splits(arena, *tiling);
 }
 
@@ -155,30 +169,33 @@ struct Blend {
   __device__ void operator()(int32_t row, double sum) const { cw_blend(alpha, sum, beta, y + row); }
 };
 
-constexpr int kThreads = 256;
-constexpr int kResidentBlocks = 4;
-constexpr int kSplitThreads = 1024;
-
-template <int Resident>
-__global__ void __launch_bounds__(kThreads, Resident)
+__global__ void __launch_bounds__(kMostThreads, 1)
     blend_tiles(cw_tiling tiling, const double *__restrict__ x, Blend blend) {
   multiply_tiles(tiling, x, blend);
 }
 
-__global__ void __launch_bounds__(kSplitThreads) blend_splits(cw_tiling tiling, Blend blend) {
+__global__ void __launch_bounds__(kMostThreads) blend_splits(cw_tiling tiling, Blend blend) {
   finish_splits(tiling, blend);
+}
+
+// Many small blocks even out the multiprocessors' speeds; but each block must load the hot columns.
+Shape choose_shape(const cw_device_info &card, const cw_tiling &tiling) {
+  if (tiling.hot_count > 0)
+    return {card.multiprocessors, kMostThreads, shared_bytes(kMostThreads, tiling.hot_count)};
+  constexpr int kWarps = 8, kThreads = kWarps * kWarp, kTilesPerWarp = 4;
+  const int64_t most = cw_divide_up(tiling.tiles, kWarps);
+  const int64_t resident = card.multiprocessors * (kMostThreads / kThreads);
+  return {cw_min(most, cw_max(resident, most / kTilesPerWarp)), kThreads,
+          shared_bytes(kThreads, 0)};
 }
 
 cw_status apply(const cw_context *context, const cw_tiling *tiling, double alpha, const double *x,
                 double beta, double *y) {
   const Blend blend = {alpha, beta, y};
-  const int64_t blocks = cw_min(cw_divide_up(tiling->tiles, kThreads / kWarp),
-                                kResidentBlocks * context->card.multiprocessors);
-  CW_TRY(launch(context, blend_tiles<kResidentBlocks>, {blocks, kThreads, slot_bytes(kThreads)},
-                *tiling, x, blend));
+  CW_TRY(launch(context, blend_tiles, choose_shape(context->card, *tiling), *tiling, x, blend));
   const int64_t split_blocks =
-      cw_max(tiling->long_splits, cw_divide_up(tiling->split_count, kSplitThreads / kSplitLanes));
-  return launch(context, blend_splits, {split_blocks, kSplitThreads}, *tiling, blend);
+      cw_max(tiling->long_splits, cw_divide_up(tiling->split_count, kMostThreads / kSplitLanes));
+  return launch(context, blend_splits, {split_blocks, kMostThreads}, *tiling, blend);
 }
 
 }  // namespace

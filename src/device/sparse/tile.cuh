@@ -11,12 +11,18 @@
 
 namespace cw::sparse {
 
-constexpr int kRun = 8;  // entries for each lane
-constexpr int kTileSlots = kRun * kWarp;
-constexpr int kTileEntries = kTileSlots - 1;  // so that a row's end fits in a byte
-constexpr int kTileRows = 256;
+constexpr int kRun = 8;                  // entries for each lane
+constexpr int kTileSize = kRun * kWarp;  // the most entries, and the most rows
 constexpr int kWindows = 16;
 constexpr int kWindowBits = 12;
+constexpr int kMostThreads = 1024;
+
+enum TileKind : uint16_t {
+  kCoded = 1,        // its columns are read from its code
+  kFull = 2,         // nearly; it may read a whole tile's values, and ignores those past its end
+  kEndsSplit = 4,    // its first row began in an earlier tile
+  kLeavesSplit = 8,  // its last entries belong to a row that a later tile ends
+};
 
 }  // namespace cw::sparse
 
@@ -24,7 +30,7 @@ constexpr int kWindowBits = 12;
 // place in it. Lane l finds the columns of entries l, l + 32, ... in one load.
 struct alignas(16) cw_tile_code {
   uint32_t pairs[cw::kWarp][cw::sparse::kRun / 2];
-  int32_t windows[cw::sparse::kWindows];
+  int32_t offsets[cw::sparse::kWindows];  // from those 16 bits to the column
 };
 
 // What a warp needs to know first of a tile.
@@ -33,12 +39,23 @@ struct alignas(16) cw_tile_label {
   int32_t entry;
   uint16_t rows;  // that end here
   uint16_t entries;
-  uint16_t coded;
-  uint16_t ends_split;
-  uint8_t last_of_row[cw::kWarp];  // a bit for each entry
+  uint32_t kinds;
+  // For lane l, bit k says that a sum ends with entry 8 l + k, and bit 8 + k that row l + 32 k has
+  // entries here.
+  uint16_t marks[cw::kWarp];
 };
 
 namespace cw::sparse {
+
+// Where an entry's product lies in shared memory: neither order of access meets a bank conflict.
+__host__ __device__ constexpr int slot_of(int entry) {
+  return entry + (entry >> 4);
+}
+
+// The shared memory of a block that calls multiply_tiles.
+inline size_t shared_bytes(int threads, int32_t hot_count) {
+  return (threads / kWarp * slot_of(kTileSize) + hot_count) * sizeof(double);
+}
 
 // Reads data that is used once, leaving the caches to x.
 template <class T>
@@ -48,144 +65,154 @@ __device__ __forceinline__ T stream(const T *address) {
 
 // A label as one lane holds it.
 struct Tile {
-  int32_t row, entry;
-  uint32_t sizes, kinds, last_of_row;
+  int32_t index, row, entry;
+  uint32_t sizes, kinds, marks;
 
-  __device__ Tile(const cw_tiling &tiling, int tile) {
-    const cw_tile_label *label = tiling.labels + min(tile, tiling.tiles - 1);
+  __device__ Tile(const cw_tiling &tiling, int number) : index(number) {
+    const cw_tile_label *label = tiling.labels + min(number, tiling.tiles - 1);
     const int4 words = __ldg(reinterpret_cast<const int4 *>(label));
     row = words.x;
     entry = words.y;
     sizes = words.z;
     kinds = words.w;
-    last_of_row = __ldg(label->last_of_row + lane_index());
+    marks = __ldg(label->marks + lane_index());
   }
   __device__ int rows() const { return int(sizes & 0xFFFFU); }
   __device__ int entries() const { return int(sizes >> 16); }
-  __device__ bool coded() const { return (kinds & 0xFFFFU) != 0; }
-  __device__ bool ends_split() const { return kinds >> 16 != 0; }
 };
 
-// Where an entry's product lies in shared memory: neither order of access meets a bank conflict.
-__device__ __forceinline__ int slot_of(int entry) {
-  return entry ^ (entry >> 4 & (kRun - 1));
-}
-
-__device__ __forceinline__ void load_columns(const cw_tiling &tiling, int index, const Tile &tile,
-                                             int32_t (&columns)[kRun]) {
-  const int lane = lane_index();
-  if (!tile.coded()) {
-    const int32_t *from = tiling.csr.column_indices + tile.entry + lane;
+// These three give a lane what belongs to entries lane, lane + 32, ... Past the tile's end they
+// give any number.
+__device__ __forceinline__ void load_values(const cw_tiling &tiling, const Tile &tile,
+                                            double (&values)[kRun]) {
+  const auto *all = static_cast<const double *>(tiling.csr.values);
+  const int32_t first = tile.entry + lane_index();
+  if (tile.kinds & kFull) {
 #pragma unroll
-    for (int k = 0; k < kRun; k++)
-      columns[k] = k * kWarp + lane < tile.entries() ? stream(from + k * kWarp) : 0;
+    for (int k = 0; k < kRun; k++) values[k] = stream(all + first + k * kWarp);
     return;
   }
-  const cw_tile_code &code = tiling.codes[index];
-  const uint4 packed = stream(reinterpret_cast<const uint4 *>(code.pairs[lane]));
-  const int32_t window = stream(code.windows + lane % kWindows);
+  const int left = all ? tile.entries() - lane_index() : 0;
+#pragma unroll
+  for (int k = 0; k < kRun; k++) values[k] = k * kWarp < left ? stream(all + first + k * kWarp) : 1;
+}
+
+__device__ __forceinline__ void gather_coded(const cw_tile_code &code, const double *x,
+                                             double (&factors)[kRun]) {
+  const uint4 packed = stream(reinterpret_cast<const uint4 *>(code.pairs[lane_index()]));
+  const int32_t offset = stream(code.offsets + lane_index() % kWindows);
   const uint32_t pairs[] = {packed.x, packed.y, packed.z, packed.w};
 #pragma unroll
   for (int k = 0; k < kRun; k++) {
-    const uint32_t column = k % 2 ? pairs[k / 2] >> 16 : pairs[k / 2] & 0xFFFFU;
-    columns[k] = __shfl_sync(kAllLanes, window, int(column >> kWindowBits)) +
-                 int32_t(column % (1U << kWindowBits));
+    // A shuffle takes its lane modulo 32, and lanes 16 apart agree, so higher bits do no harm.
+    const uint32_t bits = pairs[k / 2] >> k % 2 * 16;
+    factors[k] = x[__shfl_sync(kAllLanes, offset, int(bits >> kWindowBits)) + int(bits & 0xFFFFU)];
   }
 }
 
-// The products of entries lane, lane + 32, ..., and zeros past the tile's end.
-__device__ __forceinline__ void load_products(const cw_tiling &tiling, int index, const Tile &tile,
-                                              const double *x, double (&products)[kRun]) {
+__device__ __forceinline__ void gather_listed(const cw_tiling &tiling, const Tile &tile,
+                                              const double *x, const double *hot,
+                                              double (&factors)[kRun]) {
+  const int32_t *listed = tiling.listed_columns + tile.entry + lane_index();
   const int left = tile.entries() - lane_index();
-  const auto *values = static_cast<const double *>(tiling.csr.values);
+  int32_t columns[kRun];
+#pragma unroll
+  for (int k = 0; k < kRun; k++) columns[k] = k * kWarp < left ? stream(listed + k * kWarp) : 0;
 #pragma unroll
   for (int k = 0; k < kRun; k++)
-    products[k] =
-        values && k * kWarp < left ? stream(values + tile.entry + lane_index() + k * kWarp) : 1;
-  int32_t columns[kRun];
-  load_columns(tiling, index, tile, columns);
-  double factors[kRun];
+    factors[k] = columns[k] >= 0 && k * kWarp < left ? x[columns[k]] : 0;
+  if (tiling.hot_count == 0) return;
 #pragma unroll
-  for (int k = 0; k < kRun; k++) factors[k] = k * kWarp < left ? x[columns[k]] : 0;
-#pragma unroll
-  for (int k = 0; k < kRun; k++) products[k] *= factors[k];
+  for (int k = 0; k < kRun; k++)
+    if (columns[k] < 0) factors[k] = hot[~columns[k]];
 }
 
-// Leaves each row's sum in the slot of its last entry. The last lane returns the sum of the entries
-// that follow the last row's end.
-__device__ __forceinline__ double sum_rows(double (&products)[kRun], uint32_t last_of_row,
-                                           double *slots) {
+__device__ __forceinline__ int count_earlier_lanes(uint32_t ballot) {
+  return __popc(ballot & ((1U << lane_index()) - 1));
+}
+
+// Leaves the tile's sums in the first slots, in order.
+__device__ __forceinline__ void sum_rows(double (&products)[kRun], uint32_t ends, double *slots) {
   const int lane = lane_index();
   __syncwarp();
 #pragma unroll
-  for (int k = 0; k < kRun; k++) slots[slot_of(k * kWarp + lane)] = products[k];
+  for (int k = 0; k < kRun; k++) slots[slot_of(lane) + slot_of(k * kWarp)] = products[k];
   __syncwarp();
+#pragma unroll
+  for (int k = 0; k < kRun; k++) products[k] = slots[slot_of(lane * kRun) + k];
+  __syncwarp();
+
+  double *first = slots;
+#pragma unroll
+  for (int bit = 1; bit <= kRun; bit *= 2)
+    first += bit * count_earlier_lanes(__ballot_sync(kAllLanes, __popc(ends) & bit));
+  double *next = first;
   double open = 0;
 #pragma unroll
   for (int k = 0; k < kRun; k++) {
-    products[k] = slots[slot_of(lane * kRun + k)];
-    open = last_of_row >> k & 1 ? 0 : open + products[k];
+    open += products[k];
+    if (ends >> k & 1) {
+      *next++ = open;
+      open = 0;
+    }
   }
 
-  // A lane's open sum reaches back to the nearest lane in which a row ends.
-  const uint32_t ending = __ballot_sync(kAllLanes, last_of_row != 0) | 1U;
+  // A lane's open sum reaches back to the nearest lane in which a sum ends.
+  const uint32_t ending = __ballot_sync(kAllLanes, ends != 0) | 1U;
   const int reach = __clz(int(ending << (kWarp - 1 - lane)));
   for (int distance = 1; __any_sync(kAllLanes, distance <= reach); distance *= 2) {
     const double earlier = __shfl_up_sync(kAllLanes, open, distance);
     if (distance <= reach) open += earlier;
   }
-  double sum = __shfl_up_sync(kAllLanes, open, 1);
-  if (lane == 0) sum = 0;
-#pragma unroll
-  for (int k = 0; k < kRun; k++) {
-    sum += products[k];
-    if (last_of_row >> k & 1) {
-      slots[slot_of(lane * kRun + k)] = sum;
-      sum = 0;
-    }
-  }
+  const double carried = __shfl_up_sync(kAllLanes, open, 1);
+  if (lane > 0 && ends != 0) *first += carried;
   __syncwarp();
-  return open;
 }
 
 template <class Finish>
-__device__ __forceinline__ void multiply_tile(const cw_tiling &tiling, int index, const Tile &tile,
-                                              const double *x, double *slots, Finish &finish) {
-  const int lane = lane_index();
-  const uint8_t *row_ends = tiling.row_ends + tile.row;
-  int end = lane < tile.rows() ? __ldg(row_ends + lane) : 0;
-  double products[kRun];
-  load_products(tiling, index, tile, x, products);
-  const double tail = sum_rows(products, tile.last_of_row, slots);
-  if (lane == kWarp - 1 && tiling.split_count > 0) tiling.tails[index] = tail;
-
-  for (int row = lane; row < tile.rows(); row += kWarp) {
-    const int start = row > 0 ? __ldg(row_ends + row - 1) : 0;
-    const double sum = end > start ? slots[slot_of(end - 1)] : 0;
-    if (row + kWarp < tile.rows()) end = __ldg(row_ends + row + kWarp);
-    if (row == 0 && tile.ends_split())
-      tiling.heads[index] = sum;
-    else
+__device__ __forceinline__ void finish_rows(const cw_tiling &tiling, const Tile &tile,
+                                            const double *sums, Finish &finish) {
+  uint32_t filled = tile.marks >> kRun;
+#pragma unroll 1
+  for (int first = 0; first < tile.rows(); first += kWarp, filled >>= 1) {
+    const uint32_t ballot = __ballot_sync(kAllLanes, filled & 1);
+    const double sum = filled & 1 ? sums[count_earlier_lanes(ballot)] : 0;
+    sums += __popc(ballot);
+    const int row = first + lane_index();
+    if (row == 0 && (tile.kinds & kEndsSplit))
+      tiling.heads[tile.index] = sum;
+    else if (row < tile.rows())
       finish(tile.row + row, sum);
   }
+  if ((tile.kinds & kLeavesSplit) && lane_index() == 0) tiling.tails[tile.index] = *sums;
 }
 
-constexpr size_t slot_bytes(int threads) {
-  return size_t(threads) * kRun * sizeof(double);
-}
-
-// Calls finish(row, sum) for the rows that are not split. Needs slot_bytes of shared memory.
+// Calls finish(row, sum) for the rows that are not split.
 template <class Finish>
 __device__ __forceinline__ void multiply_tiles(const cw_tiling &tiling, const double *x,
                                                Finish &finish) {
   const int warp = int(threadIdx.x / kWarp), warps = int(blockDim.x / kWarp);
-  double *slots = dynamic_shared<double>() + warp * kTileSlots;
-  const int stride = int(gridDim.x) * warps;
-  int index = int(blockIdx.x) * warps + warp;
-  for (Tile next(tiling, index); index < tiling.tiles; index += stride) {
+  double *slots = dynamic_shared<double>() + warp * slot_of(kTileSize);
+  double *hot = dynamic_shared<double>() + warps * slot_of(kTileSize);
+  Tile next(tiling, int(blockIdx.x) * warps + warp);
+  if (tiling.hot_count > 0) {
+    for (int k = int(threadIdx.x); k < tiling.hot_count; k += int(blockDim.x))
+      hot[k] = x[tiling.hot_columns[k]];
+    __syncthreads();
+  }
+  while (next.index < tiling.tiles) {
     const Tile tile = next;
-    next = Tile(tiling, index + stride);
-    multiply_tile(tiling, index, tile, x, slots, finish);
+    next = Tile(tiling, tile.index + int(gridDim.x) * warps);
+    double products[kRun], factors[kRun];
+    load_values(tiling, tile, products);
+    if (tile.kinds & kCoded)
+      gather_coded(tiling.codes[tile.index], x, factors);
+    else
+      gather_listed(tiling, tile, x, hot, factors);
+#pragma unroll
+    for (int k = 0; k < kRun; k++) products[k] *= factors[k];
+    sum_rows(products, tile.marks & 0xFFU, slots);
+    finish_rows(tiling, tile, slots, finish);
   }
 }
 
