@@ -88,6 +88,13 @@ static __global__ void invert_diagonal(cw_csr a, double *inverse) {
   if (i < a.rows) inverse[i] = 1 / cw_diagonal_or_one(&a, int32_t(i));
 }
 
+// cuBLAS's own dgmm takes twice as long.
+static __global__ void scale_elements(int32_t length, const double *factors, const double *from,
+                                      double *to) {
+  const int64_t i = cw::sparse::thread_index();
+  if (i < length) to[i] = factors[i] * from[i];
+}
+
 // CG with Jacobi. It forms the residual's norm in each iteration, but runs a given number of them.
 class VendorCg {
  public:
@@ -112,11 +119,11 @@ class VendorCg {
     must(cublasSetPointerMode(cublas(),
                               resident ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST));
     for (int iteration = 0; iteration < iterations; iteration++) {
-      must(cublasDdgmm(cublas(), CUBLAS_SIDE_LEFT, n_, 1, r, n_, inverse_.data, 1, z, n_));
+      must(cw::launch(gpu(), scale_elements, cw::sparse::each(n_), n_, inverse_.data, r, z));
       must(cublasDdot(cublas(), n_, r, 1, z, 1, &s->dot));
       divide(true);
-      must(cublasDgeam(cublas(), CUBLAS_OP_N, CUBLAS_OP_N, n_, 1, &s->ratio, p, n_, &s->one, z, n_,
-                       p, n_));
+      must(cublasDscal(cublas(), n_, &s->ratio, p, 1));
+      must(cublasDaxpy(cublas(), n_, &s->one, z, 1, p, 1));
       product_();
       must(cublasDdot(cublas(), n_, p, 1, z, 1, &s->dot));
       divide(false);
