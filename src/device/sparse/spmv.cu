@@ -73,25 +73,40 @@ __device__ uint16_t mark_lane(const cw_csr &csr, cw_point from, cw_point to) {
   return marks;
 }
 
-// A warp writes the compact form of one tile.
-__global__ void encode_tiles(cw_tiling tiling, cw_tile_label *labels, cw_tile_code *codes) {
-  const int32_t tile = int32_t(thread_index() / kWarp);
+// Tiles run in the order of their rows, except that one inside a long row runs beside the rows
+// whose diagonal it meets. They read the same part of x, which then passes through the caches once.
+__global__ void rank_tiles(cw_tiling tiling, int32_t *ranks) {
+  const int64_t tile = thread_index();
   if (tile >= tiling.tiles) return;
+  const cw_csr &csr = tiling.csr;
+  const cw_point from = tiling.cuts[tile];
+  const int32_t length = csr.row_starts[from.row + 1] - csr.row_starts[from.row];
+  const bool inside = tiling.cuts[tile + 1].row == from.row && length > kLongSplit * kTileSize;
+  ranks[tile] =
+      inside ? int32_t(int64_t(csr.column_indices[from.entry]) * csr.rows / csr.columns) : from.row;
+}
+
+// A warp writes the compact form of one tile.
+__global__ void encode_tiles(cw_tiling tiling, const int32_t *order, cw_tile_label *labels,
+                             cw_tile_code *codes) {
+  const int64_t turn = thread_index() / kWarp;
+  if (turn >= tiling.tiles) return;
+  const int32_t tile = order[turn];
   const cw_csr &csr = tiling.csr;
   const cw_point from = tiling.cuts[tile], to = tiling.cuts[tile + 1];
   const int entries = to.entry - from.entry;
   const bool coded = entries * sizeof(int32_t) > sizeof(cw_tile_code) &&
-                     encode_columns(csr.column_indices + from.entry, entries, codes + tile);
+                     encode_columns(csr.column_indices + from.entry, entries, codes + turn);
   const bool full =
       csr.values && entries > kTileSize - kWarp && from.entry + kTileSize <= csr.entries;
-  cw_tile_label &label = labels[tile];
+  cw_tile_label &label = labels[turn];
   label.marks[lane_index()] = mark_lane(csr, from, to);
   if (lane_index() != 0) return;
   label.row = from.row;
   label.entry = from.entry;
   label.rows = uint16_t(to.row - from.row);
   label.entries = uint16_t(entries);
-  label.kinds = kCoded * coded | kFull * full |
+  label.kinds = tile << kKindBits | kCoded * coded | kFull * full |
                 kEndsSplit * cw_ends_split(&csr, tiling.cuts, tile) |
                 kLeavesSplit * (to.entry > max(csr.row_starts[to.row], from.entry));
 }
@@ -100,7 +115,7 @@ __global__ void encode_tiles(cw_tiling tiling, cw_tile_label *labels, cw_tile_co
 // without `splits` it is only marked.
 __global__ void list_splits(cw_tiling tiling, int32_t *places, cw_split *splits) {
   const int32_t tile = int32_t(thread_index());
-  if (tile >= tiling.tiles || !(tiling.labels[tile].kinds & kEndsSplit)) return;
+  if (tile >= tiling.tiles || !cw_ends_split(&tiling.csr, tiling.cuts, tile)) return;
   const cw_split split = cw_split_ended_by(tiling.cuts, tile);
   int32_t &place = places[is_long(split) ? tile : tiling.tiles + tile];
   if (splits)
@@ -131,8 +146,16 @@ cw_status plan_codes(cw_arena *arena, cw_tiling &tiling) {
   CW_TRY(arena->status);
   tiling.labels = labels;
   tiling.codes = codes;
-  return launch(arena->context, encode_tiles, each(int64_t(tiling.tiles) * kWarp), tiling, labels,
-                codes);
+  const cw_context *context = arena->context;
+  Scratch scratch(context);
+  Sorter sorter;
+  CW_TRY(sorter.reserve(&scratch, tiling.tiles));
+  CW_TRY(launch(context, rank_tiles, each(tiling.tiles), tiling, sorter.keys));
+  CW_TRY(count_off(context, sorter.items, tiling.tiles));
+  CW_TRY(sorter.sort(tiling.tiles, tiling.csr.rows));
+  CW_TRY(launch(context, encode_tiles, each(int64_t(tiling.tiles) * kWarp), tiling, sorter.items,
+                labels, codes));
+  return cw_context_synchronize(context);
 }
 
 cw_status plan_splits(cw_arena *arena, cw_tiling &tiling) {

@@ -17,12 +17,15 @@ constexpr int kWindows = 16;
 constexpr int kWindowBits = 12;
 constexpr int kMostThreads = 1024;
 
-enum TileKind : uint16_t {
+constexpr int kLongSplit = 128;  // a row of more tiles than this
+
+enum TileKind : uint32_t {
   kCoded = 1,        // its columns are read from its code
   kFull = 2,         // nearly; it may read a whole tile's values, and ignores those past its end
   kEndsSplit = 4,    // its first row began in an earlier tile
   kLeavesSplit = 8,  // its last entries belong to a row that a later tile ends
 };
+constexpr int kKindBits = 4;
 
 }  // namespace cw::sparse
 
@@ -39,7 +42,7 @@ struct alignas(16) cw_tile_label {
   int32_t entry;
   uint16_t rows;  // that end here
   uint16_t entries;
-  uint32_t kinds;
+  uint32_t kinds;  // and above them its place on the path, since tiles run in another order
   // For lane l, bit k says that a sum ends with entry 8 l + k, and bit 8 + k that row l + 32 k has
   // entries here.
   uint16_t marks[cw::kWarp];
@@ -77,6 +80,7 @@ struct Tile {
     kinds = words.w;
     marks = __ldg(label->marks + lane_index());
   }
+  __device__ int place() const { return int(kinds >> kKindBits); }
   __device__ int rows() const { return int(sizes & 0xFFFFU); }
   __device__ int entries() const { return int(sizes >> 16); }
 };
@@ -180,11 +184,11 @@ __device__ __forceinline__ void finish_rows(const cw_tiling &tiling, const Tile 
     sums += __popc(ballot);
     const int row = first + lane_index();
     if (row == 0 && (tile.kinds & kEndsSplit))
-      tiling.heads[tile.index] = sum;
+      tiling.heads[tile.place()] = sum;
     else if (row < tile.rows())
       finish(tile.row + row, sum);
   }
-  if ((tile.kinds & kLeavesSplit) && lane_index() == 0) tiling.tails[tile.index] = *sums;
+  if ((tile.kinds & kLeavesSplit) && lane_index() == 0) tiling.tails[tile.place()] = *sums;
 }
 
 // Calls finish(row, sum) for the rows that are not split.
@@ -235,8 +239,7 @@ __device__ __forceinline__ double block_sum(double value) {
   return lane_sum(lane_index() < int(blockDim.x / kWarp) ? sums[lane_index()] : 0);
 }
 
-constexpr int kSplitLanes = 4;   // share a split row,
-constexpr int kLongSplit = 128;  // unless it has more tiles than this, and takes a block
+constexpr int kSplitLanes = 4;  // share a split row, unless it is long and takes a block
 
 __device__ __forceinline__ bool is_long(const cw_split &split) {
   return split.last - split.first > kLongSplit;
