@@ -1,6 +1,6 @@
 // The general kernels beside their peers, on one GPU. Each result is checked against the peer's.
 //
-//   bench_sparse [spmv] [cg] [triangles | rmat-18 ... rmat-22]      with no words, all three
+//   bench_sparse [spmv] [cg] [others] [triangles | rmat-18 ... rmat-22]      by default, all
 #include <map>
 #include <string>
 
@@ -162,6 +162,7 @@ int main(int count, char **words) {
   };
   std::printf("%s, %d CPU threads\n", gpu()->card.name, cw_context_threads(gpu()));
   compare_on(listed_cases(), wanted("spmv"), wanted("cg"));
+  compare_on(other_cases(), wanted("others"), wanted("others"));
   std::vector<double> ratios;
   for (int32_t scale = 18; scale <= 22; scale++)
     if (wanted("triangles") || wanted("rmat-" + std::to_string(scale)))

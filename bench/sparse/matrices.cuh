@@ -170,6 +170,21 @@ inline std::vector<Case> listed_cases() {
           {"empty-rows-20m", Band{20000000, 16, 2000, 20}}};
 }
 
+// Matrices of other kinds and sizes, as a check that the targets were not met by luck of the list.
+inline std::vector<Case> other_cases() {
+  return {{"stencil5-32", Grid{32, 5}},
+          {"fem3-32", Grid{32, 27, 3}},
+          {"fem6-40", Grid{40, 27, 6}},
+          {"stencil7x5-80", Grid{80, 7, 5}},
+          {"rmat-18", Rmat{18}},
+          {"uniform-4", Band{8000000, 4, 8000000}},
+          {"uniform-40", Band{500000, 40, 500000}},
+          {"band-130", Band{200000, 130, 50000}},
+          {"band-1000", Band{30000, 1000, 4000}},
+          {"dense-4000", Band{4000, 4000, 4000}},
+          {"many-huge-rows", Band{1000000, 3, 300, 1, 400, 20}}};
+}
+
 }  // namespace bench
 
 #endif
