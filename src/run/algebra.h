@@ -1,4 +1,5 @@
-/* The vector, matrix and linear solver that one CVODE works with: cellwise's, or the baseline's. */
+/* The vector, matrix and linear solver that one CVODE works with: cellwise's, or the baseline's.
+ * Element k of cell c lies at k * cells + c. */
 #ifndef CELLWISE_RUN_ALGEBRA_H
 #define CELLWISE_RUN_ALGEBRA_H
 
@@ -27,8 +28,15 @@ typedef struct {
   double *(*entries)(SUNMatrix matrix, const cw_mechanism_info *info);
 } cw_algebra;
 
-/* One cell in SUNDIALS' serial vector and sparse matrix, solved by KLU. On a failure, what was made
- * is left in `algebra`. */
+/* On a failure, these two leave what was made in `algebra`. */
+cw_status cw_batch_algebra(const cw_problem *problem, const cw_context *context, int64_t cells,
+                           SUNContext sundials, cw_algebra *algebra);
+/* One cell in SUNDIALS' serial vector and sparse matrix, solved by KLU. */
 cw_status cw_klu_algebra(const cw_mechanism_info *info, SUNContext sundials, cw_algebra *algebra);
+void cw_algebra_free(cw_algebra *algebra);
+
+/* The back end's memory that each cell takes in a batch's CVODE, kinetics and pacer. */
+cw_status cw_batch_bytes_per_cell(const cw_problem *problem, const cw_context *context,
+                                  int64_t *bytes);
 
 #endif

@@ -16,7 +16,7 @@ static double *snapshot_of(const cw_leg *leg, int64_t output) {
 /* Leaves the grid's concentrations as they were unless the group comes to the end of the leg. */
 static cw_status integrate(cw_integrator *integrator, const cw_leg *leg, cw_group group,
                            cw_fate *reached) {
-  CW_TRY(cw_integrator_start(integrator, leg->grid, group, leg->start, leg->stop));
+  CW_TRY(cw_integrator_start(integrator, leg->grid, group, leg->start, leg->stop, leg->effort));
   *reached = (cw_fate){.time = leg->start};
   for (int64_t output = 0; output <= leg->outputs && !reached->cause; output++) {
     const bool last = output == leg->outputs;
@@ -31,7 +31,7 @@ static cw_status integrate(cw_integrator *integrator, const cw_leg *leg, cw_grou
     if (!reached->cause)
       CW_TRY(cw_integrator_read(integrator, last ? leg->grid->y : snapshot_of(leg, output)));
   }
-  cw_integrator_count(integrator, leg->effort);
+  cw_integrator_finish(integrator);
   if (reached->cause)
     cw_progress_add(leg->progress, (double)group.count * (leg->start - reached->time));
   return CW_OK;

@@ -8,11 +8,9 @@
 
 enum {
   DEFAULT_MAX_STEPS = 100000,
-  /* Jacobian entries per CPU thread from which a GPU repays its start-up and its launches. */
-  GPU_WORTHY_ENTRIES = 250000,
   /* Concentrations in a GPU's group: enough that its kernels outlast their launches. */
-  GPU_GROUP_NUMBERS = 1000000,
-  GPU_STREAMS = 4
+  GPU_GROUP_NUMBERS = 500000,
+  GPU_STREAMS = 8
 };
 
 static const double DEFAULT_RTOL = 1e-4;
@@ -57,7 +55,7 @@ static cw_status size_gpu_groups(const cw_problem *problem, const cw_context *co
   cw_device_info card;
   int64_t bytes_per_cell = 0;
   CW_TRY(cw_device_describe(options->device, &card));
-  CW_TRY(cw_integrator_bytes_per_cell(problem, context, &bytes_per_cell));
+  CW_TRY(cw_batch_bytes_per_cell(problem, context, &bytes_per_cell));
   const int64_t room = card.free_bytes / 10 * 8 / options->tenants / bytes_per_cell;
   if (room == 0)
     return CW_FAIL(CW_ERROR_MEMORY, "the GPU has only %" PRId64 " bytes free", card.free_bytes);
@@ -72,10 +70,18 @@ static cw_status size_gpu_groups(const cw_problem *problem, const cw_context *co
   return CW_OK;
 }
 
+/* Each step must outlast the GPU's launches, and the run its start. The first hour or output
+ * takes about ten times the steps of a later one. */
+static bool repays_gpu(const cw_problem *problem, int64_t cells, const cw_run_options *options) {
+  const double entries_per_thread = (double)cells * problem->info.entries / options->threads;
+  const double legs = (options->end - options->start) / fmin(options->every, 3600);
+  return entries_per_thread > 1e5 && entries_per_thread * (10 + legs) > 2e7;
+}
+
 cw_status cw_choose_groups(const cw_problem *problem, int64_t cells, cw_run_options *options) {
   const bool klu = problem->solver == CW_RUN_KLU;
   CW_REQUIRE(!klu || options->backend != CW_BACKEND_CUDA, "KLU runs only on the CPU back end");
-  const bool small = cells * problem->info.entries < (int64_t)GPU_WORTHY_ENTRIES * options->threads;
+  const bool small = !repays_gpu(problem, cells, options);
   const cw_context_options wanted = {
       .backend =
           options->backend == CW_BACKEND_AUTO && (klu || small) ? CW_BACKEND_CPU : options->backend,

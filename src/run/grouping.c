@@ -5,8 +5,9 @@
 #include <stdlib.h>
 
 #include "core/numeric.h"
+#include "run/twilight.h"
 
-enum { BLOCK = 64, FEATURES = 4 };
+enum { BLOCK = 64, FEATURES = 3 };
 
 typedef struct {
   float feature[FEATURES];
@@ -14,47 +15,8 @@ typedef struct {
   int32_t cell;
 } portrait;
 
-struct cw_grouping {
-  const cw_problem *problem;
-  int32_t threads;
-  cw_context *context;
-  cw_kinetics **kinetics; /* one per thread */
-  double *tendencies;     /* a block per thread */
-  portrait *portraits;
-  cw_arena arena;
-};
-
-static cw_status create_parts(cw_grouping *made, int64_t cells) {
-  made->kinetics = CW_NEW(&made->arena, cw_kinetics *, made->threads);
-  made->tendencies = cw_arena_take(&made->arena, CW_HOST, made->threads * BLOCK,
-                                   made->problem->info.species * sizeof(double));
-  made->portraits = cw_arena_take(&made->arena, CW_HOST, cells, sizeof(portrait));
-  CW_TRY(made->arena.status);
-  CW_TRY(cw_context_create(&(cw_context_options){.backend = CW_BACKEND_CPU, .threads = 1},
-                           &made->context));
-  for (int32_t thread = 0; thread < made->threads; thread++)
-    CW_TRY(cw_kinetics_create(made->context, made->problem->mechanism, &made->kinetics[thread]));
-  return CW_OK;
-}
-
-cw_status cw_grouping_create(const cw_problem *problem, int64_t cells, int32_t threads,
-                             cw_grouping **grouping) {
-  *grouping = calloc(1, sizeof **grouping);
-  if (!*grouping) return CW_FAIL(CW_ERROR_MEMORY, "out of host memory");
-  (*grouping)->problem = problem;
-  (*grouping)->threads = (int32_t)cw_min(threads, cells / BLOCK + 1);
-  return create_parts(*grouping, cells);
-}
-
-void cw_grouping_destroy(cw_grouping *grouping) {
-  if (!grouping) return;
-  for (int32_t thread = 0; grouping->kinetics && thread < grouping->threads; thread++)
-    cw_kinetics_destroy(grouping->kinetics[thread]);
-  cw_context_destroy(grouping->context);
-  cw_arena_free(&grouping->arena);
-  free(grouping);
-}
-
+/* The features are the time of day, how fast the cell changes, and how polluted it is. One unit of
+ * each makes about the same difference to its steps. */
 static portrait portray(const cw_problem *problem, const cw_grid *grid, int64_t cell,
                         const double *f, double time) {
   const cw_mechanism_info *info = &problem->info;
@@ -67,30 +29,49 @@ static portrait portray(const cw_problem *problem, const cw_grid *grid, int64_t 
     haste += rate * rate;
     load += log(fabs(y[i]) + problem->atol / problem->rtol);
   }
-  const double hour =
-      info->depends_on_time ? fmod(time + conditions[CW_TIME_OFFSET], 86400) / 3600 : 0;
-  portrait made = {
-      .feature = {(float)(1 * hour), (float)(0.5 * log(haste)), (float)(1 * load / info->species),
-                  (float)(0 * conditions[CW_TEMPERATURE])},
-      .cell = (int32_t)cell};
-  return made;
+  const double hour = info->depends_on_time ? (time + conditions[CW_TIME_OFFSET]) / 3600 : 0;
+  return (portrait){.feature = {(float)(hour - 24 * floor(hour / 24)) / 2, (float)log(haste) / 2,
+                                (float)(load / info->species)},
+                    .cell = (int32_t)cell};
 }
 
-static cw_status portray_block(cw_grouping *grouping, cw_grid *grid, double time, int64_t first) {
+/* `f` has room for a block's rates of change. */
+static cw_status portray_block(const cw_problem *problem, cw_kinetics *kinetics, cw_grid *grid,
+                               double time, int64_t first, double *f, portrait *portraits) {
   const cw_mechanism_info *info = &grid->info;
   const int64_t cells = cw_min(BLOCK, grid->cells - first);
-  cw_kinetics *kinetics = grouping->kinetics[omp_get_thread_num()];
-  double *f = grouping->tendencies + omp_get_thread_num() * BLOCK * info->species;
   CW_TRY(cw_kinetics_set_conditions(kinetics, cells, grid->conditions + first * info->conditions,
                                     (cw_strides){0}));
   CW_TRY(cw_kinetics_rhs(kinetics, &(cw_state){.time = time, .y = grid->y + first * info->species},
                          f, (cw_strides){0}));
   for (int64_t cell = first; cell < first + cells; cell++, f += info->species) {
-    grouping->portraits[cell] = portray(grouping->problem, grid, cell, f, time);
     for (int32_t i = 0; i < info->species && !grid->fates[cell].cause; i++)
       if (!isfinite(f[i])) cw_grid_fail(grid, cell, (cw_fate){CW_BAD_RATES, 0, time});
+    portraits[cell] = grid->fates[cell].cause ? (portrait){.cell = (int32_t)cell}
+                                              : portray(problem, grid, cell, f, time);
   }
   return CW_OK;
+}
+
+/* This thread's part of the cells. */
+static cw_status portray_part(const cw_problem *problem, cw_grid *grid, double time,
+                              portrait *portraits) {
+  cw_arena arena = {0};
+  cw_context *context = NULL;
+  cw_kinetics *kinetics = NULL;
+  double *f = cw_arena_take(&arena, CW_HOST, BLOCK, grid->info.species * sizeof(double));
+  cw_status status = arena.status;
+  if (status == CW_OK)
+    status =
+        cw_context_create(&(cw_context_options){.backend = CW_BACKEND_CPU, .threads = 1}, &context);
+  if (status == CW_OK) status = cw_kinetics_create(context, problem->mechanism, &kinetics);
+#pragma omp for
+  for (int64_t first = 0; first < grid->cells; first += BLOCK)
+    if (status == CW_OK) status = portray_block(problem, kinetics, grid, time, first, f, portraits);
+  cw_kinetics_destroy(kinetics);
+  cw_context_destroy(context);
+  cw_arena_free(&arena);
+  return status;
 }
 
 static int compare_keys(const void *a, const void *b) {
@@ -100,6 +81,7 @@ static int compare_keys(const void *a, const void *b) {
   return left->cell - right->cell;
 }
 
+/* Halves the cells by the feature in which they differ most, down to single groups. */
 static void split(portrait *portraits, int64_t count, int64_t per_group) {
   if (count <= per_group) return;
   int widest = 0;
@@ -119,22 +101,39 @@ static void split(portrait *portraits, int64_t count, int64_t per_group) {
   for (int64_t i = 0; i < count; i++) portraits[i].key = portraits[i].feature[widest];
   qsort(portraits, count, sizeof *portraits, compare_keys);
   const int64_t half = cw_divide_up(count, per_group) / 2 * per_group;
+#pragma omp task if (count > 1000)
   split(portraits, half, per_group);
   split(portraits + half, count - half, per_group);
 }
 
-cw_status cw_grouping_order(cw_grouping *grouping, cw_grid *grid, double time, int64_t per_group,
-                            int64_t *order, int64_t *count) {
-  bool failed = false;
-#pragma omp parallel for num_threads(grouping->threads) reduction(|| : failed)
-  for (int64_t first = 0; first < grid->cells; first += BLOCK)
-    failed = failed || portray_block(grouping, grid, time, first) != CW_OK;
-  if (failed) return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for the rates of some cells");
-  portrait *portraits = grouping->portraits;
-  *count = 0;
-  for (int64_t cell = 0; cell < grid->cells; cell++)
-    if (!grid->fates[cell].cause) portraits[(*count)++] = portraits[cell];
-  if (per_group > 1) split(portraits, *count, per_group);
-  for (int64_t i = 0; i < *count; i++) order[i] = portraits[i].cell;
-  return CW_OK;
+cw_status cw_sort_cells(const cw_problem *problem, cw_grid *grid, double time, int64_t per_group,
+                        int32_t threads, int64_t *sorted) {
+  cw_arena arena = {0};
+  portrait *portraits = cw_arena_take(&arena, CW_HOST, grid->cells, sizeof(portrait));
+  CW_TRY(arena.status);
+  _Atomic bool failed = false;
+#pragma omp parallel num_threads(cw_min(threads, grid->cells / BLOCK + 1))
+  {
+    if (portray_part(problem, grid, time, portraits) != CW_OK) failed = true;
+#pragma omp barrier
+#pragma omp single
+    if (!failed && per_group > 1) split(portraits, grid->cells, per_group);
+  }
+  for (int64_t i = 0; i < grid->cells && !failed; i++) sorted[i] = portraits[i].cell;
+  cw_arena_free(&arena);
+  return failed ? CW_FAIL(CW_ERROR_MEMORY, "out of host memory for the rates of some cells")
+                : CW_OK;
+}
+
+int64_t cw_queue_cells(const cw_grid *grid, const int64_t *sorted, double from, double to,
+                       int64_t *queue) {
+  int64_t count = 0;
+  for (int twilight = 1; twilight >= 0; twilight--)
+    for (int64_t i = 0; i < grid->cells; i++) {
+      const double offset = grid->conditions[sorted[i] * grid->info.conditions + CW_TIME_OFFSET];
+      if (!grid->fates[sorted[i]].cause &&
+          twilight == (grid->info.depends_on_time && cw_has_twilight(offset, from, to)))
+        queue[count++] = sorted[i];
+    }
+  return count;
 }

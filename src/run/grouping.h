@@ -6,15 +6,14 @@
 #include "run/algebra.h"
 #include "run/grid.h"
 
-typedef struct cw_grouping cw_grouping;
+/* Lists all cells, so that each `per_group` in turn are alike at `time`. A cell whose rates are not
+ * finite gets its fate here, before it can stop a group. */
+cw_status cw_sort_cells(const cw_problem *problem, cw_grid *grid, double time, int64_t per_group,
+                        int32_t threads, int64_t *sorted);
 
-cw_status cw_grouping_create(const cw_problem *problem, int64_t cells, int32_t threads,
-                             cw_grouping **grouping);
-void cw_grouping_destroy(cw_grouping *grouping);
-
-/* Lists the cells that are still running, so that each `per_group` in turn are alike at `time`.
- * A cell whose rates are not finite gets its fate here, before it can stop a group. */
-cw_status cw_grouping_order(cw_grouping *grouping, cw_grid *grid, double time, int64_t per_group,
-                            int64_t *order, int64_t *count);
+/* Lists those of the sorted cells that are still running, and returns their number. Cells that meet
+ * sunrise or sunset between the two times need the most steps, and come first. */
+int64_t cw_queue_cells(const cw_grid *grid, const int64_t *sorted, double from, double to,
+                       int64_t *queue);
 
 #endif

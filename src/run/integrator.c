@@ -5,12 +5,13 @@
 #include <cvode/cvode.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "run/pacer.h"
+#include "run/twilight.h"
 
-enum { STEPS_PER_CALL = 200, VECTORS = 24 };
+enum { STEPS_PER_CALL = 200, RECOVERIES = 4, BLOCK = 16 };
 
 /* In the dark nothing changes, and an unbounded step could cross the whole of the next day. */
 static const double LONGEST_DIURNAL_STEP = 1800;
@@ -18,31 +19,39 @@ static const double LONGEST_DIURNAL_STEP = 1800;
 struct cw_integrator {
   const cw_problem *problem;
   int64_t size;
-  cw_layout layout;
   cw_context *context;
   cw_kinetics *kinetics;
   SUNContext sundials;
   cw_algebra algebra;
+  cw_pacer pacer;
   void *cvode;
-  double *staged; /* concentrations or conditions, on their way to or from the back end */
+  double *buffer;     /* concentrations or conditions, on their way to or from the back end */
+  double *conditions; /* on a GPU, their place there */
   cw_arena arena;
 
+  const cw_grid *grid;
   cw_group group;
+  cw_effort *effort;
+  double stop;
+  double target; /* the output that it is bound for, or has reached */
+  cw_stages stages;
+  double stage;       /* the length of the present one; 0 if the cells go at the same pace */
+  bool running;       /* CVODE has started on this group */
   double origin;      /* the time at which CVODE's clock is 0 */
   double clock;       /* how far CVODE has come */
   int64_t steps;      /* since the last output */
+  int32_t recoveries; /* likewise */
   cw_status callback; /* the first error in a callback */
 };
 
-static cw_strides strides_of(const cw_integrator *integrator, int64_t per_cell) {
-  return integrator->layout == CW_CELL_MAJOR ? (cw_strides){per_cell, 1}
-                                             : (cw_strides){1, integrator->size};
-}
-
-static cw_state state_of(const cw_integrator *integrator, double clock, N_Vector y) {
-  return (cw_state){.time = integrator->origin + clock,
-                    .y = integrator->algebra.numbers(y),
-                    .strides = strides_of(integrator, integrator->problem->info.species)};
+static cw_state state_of(cw_integrator *integrator, double clock, N_Vector y) {
+  cw_state state = {.strides = {1, integrator->size}};
+  if (integrator->stage > 0)
+    state.times = cw_pacer_times(&integrator->pacer, clock);
+  else
+    state.time = integrator->origin + clock;
+  state.y = integrator->algebra.numbers(y);
+  return state;
 }
 
 static int right_hand_side(sunrealtype clock, N_Vector y, N_Vector f, void *data) {
@@ -50,6 +59,7 @@ static int right_hand_side(sunrealtype clock, N_Vector y, N_Vector f, void *data
   const cw_state state = state_of(integrator, clock, y);
   integrator->callback =
       cw_kinetics_rhs(integrator->kinetics, &state, integrator->algebra.numbers(f), state.strides);
+  if (integrator->stage > 0) cw_pacer_scale_rhs(&integrator->pacer, f);
   return integrator->callback == CW_OK ? 0 : -1;
 }
 
@@ -57,43 +67,16 @@ static int jacobian(sunrealtype clock, N_Vector y, N_Vector f, SUNMatrix matrix,
                     N_Vector spare1, N_Vector spare2, N_Vector spare3) {
   (void)f, (void)spare1, (void)spare2, (void)spare3;
   cw_integrator *integrator = data;
-  const cw_mechanism_info *info = &integrator->problem->info;
   const cw_state state = state_of(integrator, clock, y);
-  integrator->callback =
-      cw_kinetics_jacobian(integrator->kinetics, &state, integrator->algebra.entries(matrix, info),
-                           strides_of(integrator, info->entries));
+  double *entries = integrator->algebra.entries(matrix, &integrator->problem->info);
+  integrator->callback = cw_kinetics_jacobian(integrator->kinetics, &state, entries, state.strides);
+  if (integrator->callback == CW_OK && integrator->stage > 0)
+    integrator->callback = cw_pacer_scale_jacobian(&integrator->pacer, entries);
   return integrator->callback == CW_OK ? 0 : -1;
 }
 
-static double *overwrite(SUNMatrix matrix, const cw_mechanism_info *info) {
-  (void)info;
-  return SUNMatrix_Cellwise_Overwrite(matrix);
-}
-
-static cw_solver_options solver_options(const cw_problem *problem) {
-  return (cw_solver_options){.method =
-                                 problem->solver == CW_RUN_LU ? CW_METHOD_LU : CW_METHOD_BICGSTAB};
-}
-
-static cw_status create_algebra(cw_integrator *made) {
-  const cw_problem *problem = made->problem;
-  cw_algebra *algebra = &made->algebra;
-  if (problem->solver == CW_RUN_KLU) return cw_klu_algebra(&problem->info, made->sundials, algebra);
-  *algebra = (cw_algebra){.numbers = N_VCellwise_Data, .entries = overwrite};
-  N_Vector first = N_VNew_Cellwise(made->context, made->size, problem->info.species, made->layout,
-                                   made->sundials);
-  if (!first) return CW_ERROR_MEMORY;
-  algebra->y = N_VClone(first); /* only clones fuse their operations */
-  N_VDestroy(first);
-  if (algebra->y)
-    algebra->jacobian =
-        SUNMatrix_Cellwise(made->context, problem->plan, made->size, made->layout, made->sundials);
-  if (algebra->jacobian)
-    algebra->solver = SUNLinSol_CellwiseWithOptions(
-        algebra->y, algebra->jacobian, made->size,
-        &(cw_sundials_options){.solver = solver_options(problem), .asynchronous = true},
-        made->sundials);
-  return algebra->solver ? CW_OK : CW_ERROR_MEMORY;
+static int64_t steps_per_call(const cw_problem *problem) {
+  return cw_min(STEPS_PER_CALL, problem->max_steps);
 }
 
 /* Makes CVODE, silent: its return codes say all that is needed. */
@@ -118,8 +101,15 @@ static void configure_cvode(cw_integrator *made) {
   CVodeSetUserData(cvode, made);
   CVodeSetJacFn(cvode, jacobian);
   CVodeSStolerances(cvode, problem->rtol, problem->atol);
-  CVodeSetMaxNumSteps(cvode, STEPS_PER_CALL);
+  CVodeSetMaxNumSteps(cvode, steps_per_call(problem));
   if (problem->info.depends_on_time) CVodeSetMaxStep(cvode, LONGEST_DIURNAL_STEP);
+  if (problem->solver == CW_RUN_KLU) return;
+  /* CVODE's defaults spare the set-up, which here costs about two solves. A fresh matrix and a step
+   * that follows the error closely save a fifth to a half of the Newton iterations. */
+  CVodeSetLSetupFrequency(cvode, 5);
+  CVodeSetJacEvalFrequency(cvode, 5);
+  CVodeSetEtaFixedStepBounds(cvode, 0, 1.1);
+  CVodeSetNonlinConvCoef(cvode, 0.3);
 }
 
 static cw_status create_parts(cw_integrator *made, cw_backend backend, int32_t device) {
@@ -129,13 +119,23 @@ static cw_status create_parts(cw_integrator *made, cw_backend backend, int32_t d
   CW_TRY(cw_context_create(&options, &made->context));
   CW_TRY(cw_kinetics_create(made->context, made->problem->mechanism, &made->kinetics));
   made->arena.context = made->context;
-  made->staged =
+  made->buffer =
       cw_arena_take(&made->arena, CW_PINNED, made->size * cw_max(info->species, info->conditions),
                     sizeof(double));
+  if (backend == CW_BACKEND_CUDA)
+    made->conditions =
+        cw_arena_take(&made->arena, CW_DEVICE, made->size * info->conditions, sizeof(double));
+  double *times = CW_NEW(&made->arena, double, 4 * made->size);
   CW_TRY(made->arena.status);
+  made->stages = (cw_stages){made->size, times, times + made->size, times + 2 * made->size,
+                             times + 3 * made->size};
   if (SUNContext_Create(0, &made->sundials) != 0)
     return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for SUNDIALS");
-  CW_TRY(create_algebra(made));
+  made->pacer = (cw_pacer){.context = made->context, .cells = made->size, .info = info};
+  CW_TRY(made->problem->solver == CW_RUN_KLU
+             ? cw_klu_algebra(info, made->sundials, &made->algebra)
+             : cw_batch_algebra(made->problem, made->context, made->size, made->sundials,
+                                &made->algebra));
   if (!create_cvode(made))
     return CW_FAIL(CW_ERROR_MEMORY, "out of memory for CVODE; a smaller --group needs less");
   configure_cvode(made);
@@ -149,7 +149,6 @@ cw_status cw_integrator_create(const cw_problem *problem, cw_backend backend, in
   if (!made) return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for an integrator");
   made->problem = problem;
   made->size = size;
-  made->layout = backend == CW_BACKEND_CPU ? CW_SPECIES_MAJOR : CW_CELL_MAJOR;
   const cw_status status = create_parts(made, backend, device);
   if (status == CW_OK)
     *integrator = made;
@@ -161,9 +160,8 @@ cw_status cw_integrator_create(const cw_problem *problem, cw_backend backend, in
 void cw_integrator_destroy(cw_integrator *integrator) {
   if (!integrator) return;
   CVodeFree(&integrator->cvode);
-  if (integrator->algebra.solver) SUNLinSolFree(integrator->algebra.solver);
-  if (integrator->algebra.jacobian) SUNMatDestroy(integrator->algebra.jacobian);
-  if (integrator->algebra.y) N_VDestroy(integrator->algebra.y);
+  cw_pacer_free(&integrator->pacer);
+  cw_algebra_free(&integrator->algebra);
   if (integrator->sundials) SUNContext_Free(&integrator->sundials);
   cw_kinetics_destroy(integrator->kinetics);
   cw_arena_free(&integrator->arena);
@@ -171,61 +169,147 @@ void cw_integrator_destroy(cw_integrator *integrator) {
   free(integrator);
 }
 
+static int64_t cell_at(const cw_integrator *integrator, int64_t place) {
+  return integrator->group.cells[cw_min(place, integrator->group.count - 1)];
+}
+
+/* The grid holds its numbers cell by cell. These two turn a few cells at a time, so that both sides
+ * use whole cache lines. */
 static void gather(const cw_integrator *integrator, const double *from, int64_t per_cell) {
-  const cw_group group = integrator->group;
-  const cw_strides to = strides_of(integrator, per_cell);
-  for (int64_t place = 0; place < integrator->size; place++) {
-    const double *values = from + group.cells[cw_min(place, group.count - 1)] * per_cell;
+  for (int64_t first = 0; first < integrator->size; first += BLOCK) {
+    const int64_t cells = cw_min(BLOCK, integrator->size - first);
+    const double *rows[BLOCK];
+    for (int64_t k = 0; k < cells; k++) rows[k] = from + cell_at(integrator, first + k) * per_cell;
     for (int64_t i = 0; i < per_cell; i++)
-      integrator->staged[place * to.cell + i * to.entry] = values[i];
+      for (int64_t k = 0; k < cells; k++)
+        integrator->buffer[i * integrator->size + first + k] = rows[k][i];
   }
 }
 
+static void scatter(const cw_integrator *integrator, double *to, int64_t per_cell) {
+  const cw_group group = integrator->group;
+  for (int64_t first = 0; first < group.count; first += BLOCK)
+    for (int64_t i = 0; i < per_cell; i++)
+      for (int64_t place = first; place < cw_min(first + BLOCK, group.count); place++)
+        to[group.cells[place] * per_cell + i] = integrator->buffer[i * integrator->size + place];
+}
+
 cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_group group,
-                              double time, double stop) {
+                              double time, double stop, cw_effort *effort) {
   const cw_mechanism_info *info = &grid->info;
+  integrator->grid = grid;
   integrator->group = group;
-  integrator->origin = time;
+  integrator->effort = effort;
+  integrator->stop = stop;
+  integrator->target = time;
+  for (int64_t place = 0; place < integrator->size; place++)
+    integrator->stages.offsets[place] =
+        grid->conditions[cell_at(integrator, place) * info->conditions + CW_TIME_OFFSET];
+  gather(integrator, grid->y, info->species);
+  return cw_copy(integrator->context, integrator->algebra.numbers(integrator->algebra.y),
+                 integrator->buffer, integrator->size * info->species * sizeof(double));
+}
+
+void cw_integrator_finish(cw_integrator *integrator) {
+  if (!integrator->running) return;
+  integrator->running = false;
+  int (*const getters[])(void *, long *) = {CVodeGetNumSteps, CVodeGetNumJacEvals,
+                                            CVodeGetNumLinSolvSetups, CVodeGetNumNonlinSolvIters};
+  cw_effort *effort = integrator->effort;
+  int64_t *const sums[] = {&effort->steps, &effort->jacobians, &effort->setups, &effort->solves};
+  for (size_t i = 0; i < sizeof sums / sizeof *sums; i++) {
+    long count = 0;
+    getters[i](integrator->cvode, &count);
+#pragma omp atomic
+    *sums[i] += count * integrator->group.count;
+  }
+}
+
+/* In a stage, each cell's start is part of its offset. */
+static cw_status set_conditions(cw_integrator *integrator) {
+  gather(integrator, integrator->grid->conditions, integrator->problem->info.conditions);
+  if (integrator->stage > 0) {
+    for (int64_t place = 0; place < integrator->size; place++)
+      integrator->buffer[CW_TIME_OFFSET * integrator->size + place] +=
+          integrator->stages.from[place];
+    CW_TRY(cw_pacer_set(&integrator->pacer, integrator->stages.paces, integrator->algebra.y));
+  }
+  const double *conditions = integrator->buffer;
+  if (integrator->conditions) {
+    CW_TRY(cw_copy(integrator->context, integrator->conditions, conditions,
+                   integrator->size * integrator->problem->info.conditions * sizeof(double)));
+    conditions = integrator->conditions;
+  }
+  return cw_kinetics_set_conditions(integrator->kinetics, integrator->size, conditions,
+                                    (cw_strides){1, integrator->size});
+}
+
+/* Makes CVODE forget its history, and go on from the present concentrations and clock. */
+static cw_status reinitialize(cw_integrator *integrator) {
+  cw_integrator_finish(integrator);
+  const double stop =
+      integrator->stage > 0 ? integrator->stage : integrator->stop - integrator->origin;
+  integrator->running =
+      CVodeReInit(integrator->cvode, integrator->clock, integrator->algebra.y) == CV_SUCCESS &&
+      CVodeSetStopTime(integrator->cvode, stop) == CV_SUCCESS;
+  return integrator->running ? CW_OK : CW_FAIL(CW_ERROR_ARGUMENT, "CVODE cannot be restarted");
+}
+
+/* Starts afresh on a stage of this length, or else at `time`. */
+static cw_status restart(cw_integrator *integrator, double stage, double time) {
+  integrator->stage = stage;
+  integrator->origin = stage > 0 ? 0 : time;
   integrator->clock = 0;
   integrator->steps = 0;
-  gather(integrator, grid->conditions, info->conditions);
-  CW_TRY(cw_kinetics_set_conditions(integrator->kinetics, integrator->size, integrator->staged,
-                                    strides_of(integrator, info->conditions)));
-  CW_TRY(cw_context_synchronize(integrator->context));
-  gather(integrator, grid->y, info->species);
-  CW_TRY(cw_copy(integrator->context, integrator->algebra.numbers(integrator->algebra.y),
-                 integrator->staged, integrator->size * info->species * sizeof(double)));
-  if (CVodeReInit(integrator->cvode, 0, integrator->algebra.y) != CV_SUCCESS ||
-      CVodeSetStopTime(integrator->cvode, stop - time) != CV_SUCCESS)
-    return CW_FAIL(CW_ERROR_ARGUMENT, "CVODE cannot start at time %g", time);
-  return CW_OK;
+  integrator->recoveries = 0;
+  CW_TRY(set_conditions(integrator));
+  return reinitialize(integrator);
+}
+
+static cw_status aim_at(cw_integrator *integrator, double target) {
+  const double now = integrator->target;
+  integrator->target = target;
+  if (integrator->problem->info.depends_on_time &&
+      cw_stages_begin(&integrator->stages, now, target))
+    return restart(integrator, cw_stages_next(&integrator->stages, target), now);
+  return integrator->running && integrator->stage == 0 ? CW_OK : restart(integrator, 0, now);
 }
 
 /* Whether a call that used up its steps, and came from `before`, shows that more would not help. */
 static cw_cause judge_pause(cw_integrator *integrator, double before) {
   const cw_problem *problem = integrator->problem;
-  if (integrator->clock - before <= 1e-13 * before) return CW_STEP_COLLAPSED;
-  if (integrator->clock - before < 0.5 * STEPS_PER_CALL * LONGEST_DIURNAL_STEP ||
-      !problem->info.depends_on_time)
-    integrator->steps += STEPS_PER_CALL;
+  const double mean_step = (integrator->clock - before) / (double)steps_per_call(problem);
+  if (mean_step <= 5e-16 * before) return CW_STEP_COLLAPSED;
+  const bool held_back = problem->info.depends_on_time && mean_step > LONGEST_DIURNAL_STEP / 2;
+  if (!held_back) integrator->steps += steps_per_call(problem);
   return integrator->steps >= problem->max_steps ? CW_TOO_MANY_STEPS : CW_RUNNING;
 }
 
 cw_status cw_integrator_advance(cw_integrator *integrator, double time, cw_fate *reached) {
+  if (time != integrator->target) CW_TRY(aim_at(integrator, time));
   const double before = integrator->clock;
-  const int flag = CVode(integrator->cvode, time - integrator->origin, integrator->algebra.y,
-                         &integrator->clock, CV_NORMAL);
+  const bool staged = integrator->stage > 0;
+  const int flag = CVode(integrator->cvode, staged ? integrator->stage : time - integrator->origin,
+                         integrator->algebra.y, &integrator->clock, CV_NORMAL);
   CW_TRY(integrator->callback);
-  *reached = (cw_fate){.time = time};
+  const double now = staged ? cw_stages_mean_time(&integrator->stages, integrator->clock)
+                            : integrator->origin + integrator->clock;
+  *reached = (cw_fate){.time = fmin(now, nextafter(time, -INFINITY))};
   if (flag >= 0) {
-    integrator->steps = 0;
+    const double next = staged ? cw_stages_next(&integrator->stages, time) : 0;
+    if (next > 0) return restart(integrator, next, now);
+    integrator->steps = integrator->recoveries = 0;
+    reached->time = time;
     return CW_OK;
   }
-  reached->time = fmin(integrator->origin + integrator->clock, nextafter(time, -INFINITY));
   if (flag == CV_TOO_MUCH_WORK) {
     reached->cause = judge_pause(integrator, before);
     return CW_OK;
   }
+  /* At a sudden change CVODE gives up before its step is short enough; a fresh start gets by. */
+  if ((flag == CV_ERR_FAILURE || flag == CV_CONV_FAILURE) && integrator->clock > 0 &&
+      integrator->recoveries++ < RECOVERIES)
+    return reinitialize(integrator);
   reached->cause = CW_NO_CONVERGENCE;
   CW_TRY(cw_context_synchronize(integrator->context)); /* a fault of the device is no cell's */
   if (flag == CV_MEM_FAIL) return CW_FAIL(CW_ERROR_MEMORY, "out of memory in CVODE");
@@ -237,15 +321,10 @@ cw_status cw_integrator_advance(cw_integrator *integrator, double time, cw_fate 
 
 cw_status cw_integrator_read(cw_integrator *integrator, double *y) {
   const int64_t species = integrator->problem->info.species;
-  const cw_strides from = strides_of(integrator, species);
-  CW_TRY(cw_copy(integrator->context, integrator->staged,
+  CW_TRY(cw_copy(integrator->context, integrator->buffer,
                  integrator->algebra.numbers(integrator->algebra.y),
                  integrator->size * species * sizeof(double)));
-  for (int64_t place = 0; place < integrator->group.count; place++) {
-    double *values = y + integrator->group.cells[place] * species;
-    for (int64_t i = 0; i < species; i++)
-      values[i] = integrator->staged[place * from.cell + i * from.entry];
-  }
+  scatter(integrator, y, species);
   return CW_OK;
 }
 
@@ -259,32 +338,4 @@ int64_t cw_integrator_suspect(cw_integrator *integrator) {
   const int64_t place = N_VCellwise_WorstCell(errors, weights);
   N_VDestroy(weights);
   return cw_min(place, integrator->group.count - 1);
-}
-
-void cw_integrator_count(const cw_integrator *integrator, cw_effort *effort) {
-  int (*const getters[])(void *, long *) = {CVodeGetNumSteps, CVodeGetNumRhsEvals,
-                                            CVodeGetNumJacEvals, CVodeGetNumLinSolvSetups,
-                                            CVodeGetNumNonlinSolvIters};
-  int64_t *const sums[] = {&effort->steps, &effort->evaluations, &effort->jacobians,
-                           &effort->setups, &effort->solves};
-  for (size_t i = 0; i < sizeof sums / sizeof *sums; i++) {
-    long count = 0;
-    getters[i](integrator->cvode, &count);
-#pragma omp atomic
-    *sums[i] += count * integrator->group.count;
-  }
-}
-
-cw_status cw_integrator_bytes_per_cell(const cw_problem *problem, const cw_context *context,
-                                       int64_t *bytes) {
-  enum { CELLS = 16384 };
-  const cw_solver_options options = solver_options(problem);
-  cw_solver *solver = NULL;
-  CW_TRY(cw_solver_create(context, problem->plan, &options, &solver));
-  const cw_status status = cw_solver_memory(solver, CELLS, bytes);
-  cw_solver_destroy(solver);
-  const int64_t numbers = VECTORS * problem->info.species + 2 * problem->info.entries;
-  *bytes = *bytes / CELLS + cw_kinetics_bytes_per_cell(problem->mechanism) +
-           numbers * (int64_t)sizeof(double);
-  return status;
 }

@@ -11,7 +11,6 @@ typedef struct cw_integrator cw_integrator;
 /* CVODE's counts, each times the cells that it served. */
 typedef struct {
   int64_t steps;
-  int64_t evaluations; /* of the right-hand side */
   int64_t jacobians;
   int64_t setups;
   int64_t solves;
@@ -27,9 +26,9 @@ cw_status cw_integrator_create(const cw_problem *problem, cw_backend backend, in
 void cw_integrator_destroy(cw_integrator *integrator);
 
 /* Starts afresh from the group's concentrations and conditions, to go no further than `stop`. The
- * list of cells must hold until the next start. */
+ * list of cells must hold until the finish. */
 cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_group group,
-                              double time, double stop);
+                              double time, double stop, cw_effort *effort);
 
 /* Takes some steps towards `time`. `reached` gets how far it came, and the cause if it can go no
  * further, which is no error of the call. */
@@ -41,11 +40,7 @@ cw_status cw_integrator_read(cw_integrator *integrator, double *y);
 /* After a failure: the place in the group of the cell that most likely caused it, or -1. */
 int64_t cw_integrator_suspect(cw_integrator *integrator);
 
-/* Adds the counts since the start. */
-void cw_integrator_count(const cw_integrator *integrator, cw_effort *effort);
-
-/* The device memory that an integrator takes for each cell. */
-cw_status cw_integrator_bytes_per_cell(const cw_problem *problem, const cw_context *context,
-                                       int64_t *bytes);
+/* Ends the work on a group, and adds its last counts to the effort. */
+void cw_integrator_finish(cw_integrator *integrator);
 
 #endif

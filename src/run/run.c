@@ -22,14 +22,14 @@ struct cw_run {
   cw_problem problem;
   cw_crew gpu; /* has no workers on the CPU back end */
   cw_crew cpu;
-  cw_grouping *grouping;
   cw_progress progress;
   cw_leg leg;       /* the latest; its stop is the grid's time */
   int64_t capacity; /* of its snapshots */
   double *times;
-  int64_t first; /* the output that its first snapshot is */
-  int64_t next;  /* the output to give next */
-  int64_t *order;
+  int64_t first;   /* the output that its first snapshot is */
+  int64_t next;    /* the output to give next */
+  int64_t *sorted; /* all cells, alike ones together */
+  int64_t *queue;  /* those that have yet to take the leg */
   cw_arena arena;
 };
 
@@ -85,13 +85,25 @@ static cw_status hire_crews(cw_run *run) {
   return run->arena.status;
 }
 
+/* A GPU's large groups do best if the cells in twilight are set apart anew at each output. */
+static bool regroups(const cw_run *run) {
+  const cw_grid *grid = &run->grid;
+  const double *offsets = grid->conditions + CW_TIME_OFFSET;
+  for (int64_t cell = 0; run->gpu.workers && grid->info.depends_on_time && cell < grid->cells;
+       cell++)
+    if (offsets[cell * grid->info.conditions] != *offsets) return true;
+  return false;
+}
+
 static cw_status make_buffers(cw_run *run) {
   const cw_run_options *options = &run->info.options;
   const int64_t numbers = run->grid.cells * run->grid.info.species;
   const int64_t fitting = options->buffer_bytes / (int64_t)sizeof(double) / (numbers + 1);
-  run->capacity = options->restart ? 0 : cw_max(0, cw_min(fitting, run->info.outputs - 2));
+  run->capacity =
+      options->restart || regroups(run) ? 0 : cw_max(0, cw_min(fitting, run->info.outputs - 2));
   run->times = cw_arena_take(&run->arena, CW_HOST, run->capacity, sizeof(double));
-  run->order = cw_arena_take(&run->arena, CW_HOST, run->grid.cells, sizeof(int64_t));
+  run->sorted = cw_arena_take(&run->arena, CW_HOST, run->grid.cells, sizeof(int64_t));
+  run->queue = cw_arena_take(&run->arena, CW_HOST, run->grid.cells, sizeof(int64_t));
   run->leg = (cw_leg){
       .grid = &run->grid,
       .stop = options->start,
@@ -120,7 +132,6 @@ static cw_status prepare(cw_run *run, const cw_tables *tables) {
     CW_TRY(
         cw_plan_create_csr(info->species, info->row_starts, info->columns, 0, &run->problem.plan));
   CW_TRY(cw_choose_groups(&run->problem, grid->cells, options));
-  CW_TRY(cw_grouping_create(&run->problem, grid->cells, options->threads, &run->grouping));
   CW_TRY(hire_crews(run));
   run->progress =
       cw_progress_start(options->progress, (double)grid->cells * (options->end - options->start));
@@ -145,7 +156,6 @@ void cw_run_destroy(cw_run *run) {
   cw_progress_clear(&run->progress);
   cw_crew_dismiss(&run->gpu);
   cw_crew_dismiss(&run->cpu);
-  cw_grouping_destroy(run->grouping);
   cw_plan_destroy(run->problem.plan);
   cw_arena_free(&run->grid.arena);
   cw_arena_free(&run->arena);
@@ -178,12 +188,14 @@ static void blank_failures(const cw_leg *leg) {
 static cw_status take_leg(cw_run *run) {
   const cw_leg *leg = &run->leg;
   plan_leg(run);
-  int64_t count = 0;
-  CW_TRY(cw_grouping_order(run->grouping, &run->grid, leg->start, run->info.options.group,
-                           run->order, &count));
-  if (run->gpu.workers) CW_TRY(cw_crew_sweep(&run->gpu, leg, run->gpu.size, run->order, &count));
-  CW_TRY(cw_crew_sweep(&run->cpu, leg, run->cpu.size, run->order, &count));
-  CW_TRY(cw_crew_sweep(&run->cpu, leg, 1, run->order, &count));
+  const cw_run_options *options = &run->info.options;
+  if (leg->start == options->start)
+    CW_TRY(cw_sort_cells(&run->problem, &run->grid, leg->start, options->group, options->threads,
+                         run->sorted));
+  int64_t count = cw_queue_cells(&run->grid, run->sorted, leg->start, leg->stop, run->queue);
+  if (run->gpu.workers) CW_TRY(cw_crew_sweep(&run->gpu, leg, run->gpu.size, run->queue, &count));
+  CW_TRY(cw_crew_sweep(&run->cpu, leg, run->cpu.size, run->queue, &count));
+  CW_TRY(cw_crew_sweep(&run->cpu, leg, 1, run->queue, &count));
   blank_failures(leg);
   return cw_grid_apply(&run->grid, leg->stop);
 }

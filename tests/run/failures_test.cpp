@@ -48,8 +48,7 @@ TEST(Failure, OfOverflowingRatesIsFoundAtOnce) {
 }
 
 TEST(Failure, OfTheStepLimitSaysSo) {
-  const test::Outcome outcome =
-      test::run_driver("run " MODELS "chapman.def --every 3d --max-steps 200 --json");
+  const test::Outcome outcome = test::run_driver("run " MODELS "chapman.def --max-steps 5 --json");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_THAT(outcome.err, HasSubstr("--max-steps"));
 }

@@ -6,6 +6,9 @@
 
 #include "support/driver.h"
 
+// The folder of the project's mechanisms, as the start of a word of the shell.
+#define MODELS "\"${CELLWISE_MODELS:-" CELLWISE_MODELS "}\"/"
+
 #define SKIP_ON_GPU() \
   if (test::backend() != CW_BACKEND_CPU) GTEST_SKIP() << "does not depend on the back end"
 
