@@ -5,7 +5,7 @@ target_include_directories(cellwise_objects PUBLIC .)
 target_compile_definitions(cellwise_objects PUBLIC $<$<BOOL:${CELLWISE_CUDA}>:CELLWISE_CUDA>)
 target_link_libraries(cellwise_objects PUBLIC OpenMP::OpenMP_C m)
 if(CELLWISE_CUDA)
-  target_link_libraries(cellwise_objects PUBLIC CUDA::cudart_static)
+  target_link_libraries(cellwise_objects PUBLIC CUDA::cudart_static stdc++)
 endif()
 
 # Adds files, named from src/, to the library. CUDA files count only in a CUDA build.

@@ -1,2 +1,2 @@
 add_executable(bench_fortran main.f90)
-target_link_libraries(bench_fortran PRIVATE cellwise::fortran_static)
+target_link_libraries(bench_fortran PRIVATE cellwise::fortran)

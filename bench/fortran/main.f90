@@ -4,7 +4,7 @@ program bench_fortran
   use cellwise_solver
   implicit none
 
-  integer, parameter :: dp = c_double, species = 80, solves = 6, turns = 15
+  integer, parameter :: dp = c_double, species = 80, solves = 6, turns = 9
   type(cw_context) :: context
   type(cw_plan) :: plan
   type(cw_solver) :: solver

@@ -24,10 +24,13 @@ endif()
 
 enable_testing()
 
-foreach(library cellwise cellwise_static)
-  add_executable(plain_${library} plain.c)
-  target_link_libraries(plain_${library} PRIVATE cellwise::${library})
-  add_test(plain_${library} plain_${library})
+foreach(kind "" _static)
+  add_executable(plain${kind} plain.c)
+  target_link_libraries(plain${kind} PRIVATE cellwise::cellwise${kind})
+  add_test(plain${kind} plain${kind})
+  add_executable(qr${kind} qr.c)
+  target_link_libraries(qr${kind} PRIVATE cellwise::qr${kind})
+  add_test(qr${kind} qr${kind})
 endforeach()
 
 add_subdirectory(models/fortran)
