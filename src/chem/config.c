@@ -44,7 +44,7 @@ static void gather(cw_config *config, const cw_value *list, cw_values *to) {
   read_listed(config, files, gather, to);
   list = files ? NULL : cw_value_as(draft, list, CW_VALUE_LIST);
   CW_EACH_MEMBER(object, list) {
-    if (cw_value_as(draft, object, CW_VALUE_MAP)) CW_PUSH(&draft->arena, *to, object);
+    if (cw_value_as(draft, object, CW_VALUE_MAP)) CW_PUSH(&draft->arena, *to, *object);
   }
 }
 
@@ -58,7 +58,7 @@ static void gather_camp_data(cw_config *config, const cw_value *list) {
     if (cw_text_is(type, "MECHANISM"))
       gather(config, cw_value_need(draft, object, "reactions"), &config->reactions);
     else if (cw_text_is(type, "CHEM_SPEC"))
-      CW_PUSH(&draft->arena, config->species, object);
+      CW_PUSH(&draft->arena, config->species, *object);
     else if (!cw_text_is(type, "RELATIVE_TOLERANCE SPLIT_GAS_AERO") &&
              !cw_text_starts(type, "AERO_") && !cw_text_starts(type, "SUB_MODEL"))
       cw_draft_fail(draft, object->place, "unknown type of object '%.*s'", CW_SHOW(type));
@@ -125,12 +125,12 @@ static bool is_musica(const cw_config *config) {
   cw_draft *draft = config->draft;
   bool found = config->version_1;
   for (int32_t i = 0; i < config->species.count; i++) {
-    const cw_value *type = cw_value_find(draft, config->species.at[i], "tracer type");
+    const cw_value *type = cw_value_find(draft, &config->species.at[i], "tracer type");
     found |= cw_is_one_of(cw_value_text(draft, type), "THIRD_BODY");
   }
   for (int32_t i = 0; i < config->reactions.count; i++) {
-    const cw_value *type = cw_value_find(draft, config->reactions.at[i], "type");
-    found |= cw_value_find(draft, config->reactions.at[i], "MUSICA name") ||
+    const cw_value *type = cw_value_find(draft, &config->reactions.at[i], "type");
+    found |= cw_value_find(draft, &config->reactions.at[i], "MUSICA name") ||
              cw_is_one_of(cw_value_text(draft, type), "BRANCHED|TUNNELING|USER_DEFINED");
   }
   return found;
@@ -172,7 +172,7 @@ static void declare_species(cw_config *config) {
   cw_draft *draft = config->draft;
   config->properties = CW_NEW(&draft->arena, cw_species_properties, config->species.count);
   for (int32_t i = 0; i < config->species.count && cw_draft_ok(draft); i++) {
-    const cw_value *object = config->species.at[i];
+    const cw_value *object = &config->species.at[i];
     if (cw_is_one_of(cw_value_text(draft, cw_value_find(draft, object, "phase")), "AEROSOL"))
       continue;
     const char *name = cw_value_text(draft, cw_value_need(draft, object, "name"));
@@ -181,7 +181,7 @@ static void declare_species(cw_config *config) {
       take_properties(config, object, cw_config_species(config, name, object->place));
   }
   for (int32_t i = 0; i < config->phases.count && cw_draft_ok(draft); i++) {
-    const cw_value *members = cw_value_find(draft, config->phases.at[i], "species");
+    const cw_value *members = cw_value_find(draft, &config->phases.at[i], "species");
     CW_EACH_MEMBER(member, members) {
       const cw_value *name = member->first ? cw_value_need(draft, member, "name") : member;
       take_properties(config, member,

@@ -5,7 +5,7 @@
 
 #include "chem/document.h"
 
-typedef CW_LIST(const cw_value *) cw_values;
+typedef CW_LIST(cw_value) cw_values;
 
 typedef struct {
   const cw_value *molar_mass, *diffusion, *tracer_type;

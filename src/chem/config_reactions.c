@@ -91,11 +91,11 @@ typedef struct {
   const cw_value *reaction;
   const law *law;
   const char *name;
-  CW_LIST(const cw_value *) taken; /* the reaction's members that have been read */
+  CW_LIST(cw_text) taken; /* the reaction's keys that have been read */
 } reader;
 
 static const cw_value *note(reader *r, const cw_value *member) {
-  if (member) CW_PUSH(&r->draft->arena, r->taken, member);
+  if (member) CW_PUSH(&r->draft->arena, r->taken, cw_text_of(member->key));
   return member;
 }
 
@@ -122,7 +122,7 @@ static void refuse_key(const reader *r, const cw_value *member) {
 static void refuse_other_keys(const reader *r) {
   CW_EACH_MEMBER(member, r->reaction) {
     bool known = cw_is_one_of(member->key, "gas phase|condensed phase");
-    for (int32_t i = 0; i < r->taken.count; i++) known |= r->taken.at[i] == member;
+    for (int32_t i = 0; i < r->taken.count; i++) known |= r->taken.at[i].at == member->key;
     if (!known) refuse_key(r, member);
   }
 }
@@ -341,7 +341,7 @@ void cw_config_add_reactions(const cw_config *config) {
   const int32_t shared = r.interpreter.locals.count;
   for (int32_t i = 0; i < config->reactions.count && cw_draft_ok(draft); i++) {
     r.interpreter.locals.count = shared;
-    r.reaction = config->reactions.at[i];
+    r.reaction = &config->reactions.at[i];
     add_reaction(&r, i + 1);
   }
 }

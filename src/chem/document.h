@@ -15,7 +15,7 @@ typedef struct cw_value {
 } cw_value;
 
 #define CW_EACH_MEMBER(member, of) \
-  for (const cw_value *member = (of) ? (of)->first : NULL; member; (member) = (member)->next)
+  for (const cw_value *(member) = (of) ? (of)->first : NULL; member; (member) = (member)->next)
 
 /* The tree lasts as long as the draft. NULL after an error. */
 const cw_value *cw_document_read(cw_draft *draft, const char *path, cw_place from);

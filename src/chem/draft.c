@@ -175,8 +175,8 @@ void cw_draft_add_reaction(cw_draft *draft, cw_text name, cw_place place) {
 }
 
 static void add_term(cw_draft *draft, cw_draft_term term) {
-  if (CW_PUSH(&draft->arena, draft->terms, term) >= 0)
-    draft->reactions.at[draft->reactions.count - 1].end_term++;
+  CW_PUSH(&draft->arena, draft->terms, term);
+  if (cw_draft_ok(draft)) draft->reactions.at[draft->reactions.count - 1].end_term++;
 }
 
 void cw_draft_add_reactant(cw_draft *draft, int32_t species, double count, cw_place place) {

@@ -75,7 +75,7 @@ void cw_bind(cw_interpreter *interpreter, cw_text name, int32_t node);
 void cw_add_routine(cw_interpreter *interpreter, cw_routine routine);
 /* Notes the routines in free-form Fortran, which it overwrites in part, and runs all else. */
 void cw_run_fortran(cw_interpreter *interpreter, char *code, int32_t length, cw_place place);
-int32_t cw_run_function(cw_interpreter *interpreter, int32_t routine, const cw_call *call);
+int32_t cw_run_function(cw_interpreter *interpreter, int32_t index, const cw_call *call);
 
 void cw_add_kpp_laws(cw_interpreter *interpreter);
 

@@ -51,10 +51,9 @@ static void include(cw_kpp *kpp, cw_scanner *text, bool model) {
   const cw_place from = text->place;
   const cw_text name = cw_scan_rest(cw_scan_until(text, " \t\n{#;"));
   const char *path = find(draft, from, name, model ? ".def" : "");
-  const char *equations = NULL;
+  const char *equations = !path && model ? find(draft, from, name, ".eqn") : NULL;
   if (!path && !model) path = find(draft, from, name, ".kpp");
-  if (!path && model && (equations = find(draft, from, name, ".eqn")))
-    path = find(draft, from, name, ".spc");
+  if (equations) path = find(draft, from, name, ".spc");
   if (path) cw_kpp_add_file(kpp, path, from);
   if (equations) cw_kpp_add_file(kpp, equations, from);
   /* The table of atoms comes with KPP, and nothing here needs it. */

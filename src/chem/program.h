@@ -69,7 +69,7 @@ CW_INLINE void cw_run_program(cw_program program, const cw_kinetics_job *job, in
     continue;
   double *next = stack;
   for (const cw_instruction *at = program.code; at < program.code + program.length; at++) {
-    switch (at->operation) {
+    switch (at->operation) { /* NOLINTNEXTLINE(bugprone-branch-clone): it is blind to OpenMP */
       CW_OPERATIONS(CW_APPLY)
       case CW_OP_ADD_SPECIES:
         for (int lane = 0; lane < lanes; lane++) {
