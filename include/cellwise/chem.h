@@ -20,6 +20,10 @@ CW_BEGIN_API
 
 #define CW_MAX_REACTIONS 100000
 
+/* SUN is zero outside these local times of day, in seconds. */
+#define CW_SUNRISE 16200.0
+#define CW_SUNSET 70200.0
+
 /* A mechanism never changes, so any number of threads may use it. */
 typedef struct cw_mechanism cw_mechanism;
 /* The rate constants of one batch of cells. One thread at a time may use it. */
@@ -97,12 +101,13 @@ int32_t cw_mechanism_find_condition(const cw_mechanism *mechanism, const char *n
 /* The number of molecules/cm3 in one unit of concentration. Only ppm depends on the air. */
 double cw_mechanism_unit_size(const cw_mechanism *mechanism, double temperature, double pressure);
 
-/* Where the kinetics are evaluated. A cell's local time is `time`, plus its entry in `times` if
- * that is not NULL, plus its CW_TIME_OFFSET. */
+/* Where the kinetics are evaluated. A cell's local time is its CW_TIME_OFFSET plus its pace times
+ * `time`. The right-hand side and Jacobian are per unit of `time`, so the pace multiplies them too.
+ * After changing the values of `paces`, set the conditions again. */
 typedef struct {
   double time;
-  const double *times;
-  const double *y; /* the variable species */
+  const double *paces; /* one per cell, in the memory of `y`; NULL means ones */
+  const double *y;     /* the variable species */
   cw_strides strides;
 } cw_state;
 

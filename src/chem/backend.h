@@ -14,8 +14,9 @@ enum { CW_KINETICS_PADDING = 32 };
 typedef struct {
   const cw_context *context;
   const cw_mechanism *mechanism;
-  const void *tables; /* the back end's own */
-  double *workspace;  /* in its memory */
+  const void *tables;                /* the back end's own */
+  double *workspace;                 /* in its memory */
+  bool within_schedule[CW_PROGRAMS]; /* `evaluate` does this program's work itself */
 } cw_kinetics_engine;
 
 typedef struct {

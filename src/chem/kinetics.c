@@ -143,7 +143,7 @@ cw_status cw_kinetics_set_conditions(cw_kinetics *kinetics, int64_t cells, const
   return CW_OK;
 }
 
-/* Puts a call's arrays into the job, and brings the slots up to date with its state. */
+/* Puts a call's arrays into the job. */
 static cw_status begin(cw_kinetics *kinetics, const cw_state *state, double *output,
                        cw_strides strides, int32_t outputs) {
   cw_kinetics_job *job = &kinetics->job;
@@ -155,19 +155,25 @@ static cw_status begin(cw_kinetics *kinetics, const cw_state *state, double *out
   CW_REQUIRE(
       !on_device(kinetics) ||
           (cw_locate(context, state->y) != CW_HOST && cw_locate(context, output) != CW_HOST &&
-           (!state->times || cw_locate(context, state->times) != CW_HOST)),
+           (!state->paces || cw_locate(context, state->paces) != CW_HOST)),
       "kinetics on a GPU need device or pinned arrays; for host arrays use a CPU context");
+  if (state->paces != job->state.paces) kinetics->time = NAN;
   job->state = *state;
   job->output = output;
   job->output_strides = strides;
   CW_TRY(resolve(&job->state.strides, job->cells, kinetics->engine.mechanism->info.species, false));
-  CW_TRY(resolve(&job->output_strides, job->cells, outputs, true));
-  if (state->times || state->time != kinetics->time) {
+  return resolve(&job->output_strides, job->cells, outputs, true);
+}
+
+/* Brings the slots up to date with the job's state, but for the programs that are `skipped`. */
+static cw_status refresh(cw_kinetics *kinetics, const bool *skipped) {
+  const cw_kinetics_job *job = &kinetics->job;
+  if (!skipped[CW_PROGRAM_TIME] && job->state.time != kinetics->time) {
     kinetics->time = NAN;
     CW_TRY(run(kinetics, CW_PROGRAM_TIME, job));
-    if (!state->times) kinetics->time = state->time;
+    kinetics->time = job->state.time;
   }
-  return run(kinetics, CW_PROGRAM_SPECIES, job);
+  return skipped[CW_PROGRAM_SPECIES] ? CW_OK : run(kinetics, CW_PROGRAM_SPECIES, job);
 }
 
 static cw_status evaluate(cw_kinetics *kinetics, cw_target target, const cw_state *state,
@@ -175,6 +181,7 @@ static cw_status evaluate(cw_kinetics *kinetics, cw_target target, const cw_stat
   CW_REQUIRE(kinetics, "the kinetics are NULL");
   const cw_kinetics_engine *engine = &kinetics->engine;
   CW_TRY(begin(kinetics, state, output, strides, engine->mechanism->polynomials[target].outputs));
+  CW_TRY(refresh(kinetics, engine->within_schedule));
   return kinetics->job.cells ? kinetics->backend->evaluate(engine, target, &kinetics->job) : CW_OK;
 }
 
@@ -192,5 +199,6 @@ cw_status cw_kinetics_rate_constants(cw_kinetics *kinetics, const cw_state *stat
                                      cw_strides strides) {
   CW_REQUIRE(kinetics, "the kinetics are NULL");
   CW_TRY(begin(kinetics, state, k, strides, kinetics->engine.mechanism->info.reactions));
+  CW_TRY(refresh(kinetics, (const bool[CW_PROGRAMS]){false}));
   return run(kinetics, CW_PROGRAM_CONSTANTS, &kinetics->job);
 }

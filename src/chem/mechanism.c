@@ -94,7 +94,7 @@ static cw_status compile(cw_draft *draft, const char *path, cw_mechanism *mechan
   CW_TRY(draft->arena.status);
   describe(&compiler);
   CW_TRY(mechanism->arena.status);
-  const cw_schedule_shape shape = {.width = CW_HOST_SLICE_WIDTH, .piece = 64, .banks = 1};
+  const cw_schedule_shape shape = {.width = CW_HOST_SLICE_WIDTH, .piece = CW_MAX_PIECE, .banks = 1};
   for (cw_target target = 0; target < CW_TARGETS; target++)
     CW_TRY(cw_schedule_build(&mechanism->arena, &mechanism->polynomials[target], shape,
                              &mechanism->host_schedules[target]));

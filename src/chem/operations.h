@@ -4,14 +4,15 @@
 
 #include <math.h>
 
+#include "cellwise/chem.h"
 #include "core/numeric.h"
 
-/* KPP's daylight, between sunrise at 4:30 and sunset at 19:30: with x running from -1 to 1,
+/* KPP's daylight, with x running from -1 at sunrise to 1 at sunset:
  * (1 + cos(pi x^2)) / 2 = cos^2(pi x^2 / 2). The cosine is its Taylor series, which is exact to
  * rounding here and, unlike the library's, runs in SIMD lanes. */
 CW_INLINE double cw_sun(double seconds) {
-  const double since_noon = seconds - 86400 * floor(seconds / 86400) - 43200;
-  const double x = since_noon * (1.0 / 27000);
+  const double since_noon = seconds - 86400 * floor(seconds / 86400) - (CW_SUNRISE + CW_SUNSET) / 2;
+  const double x = since_noon * (2 / (CW_SUNSET - CW_SUNRISE));
   const double angle = 1.5707963267948966 * x * x;
   const double square = angle * angle;
   double cosine = 1;

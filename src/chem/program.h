@@ -42,10 +42,14 @@ typedef struct {
   cw_strides output_strides;
 } cw_kinetics_job;
 
+CW_INLINE double cw_pace(const cw_state *state, int64_t cell) {
+  return state->paces ? state->paces[cell] : 1;
+}
+
 #if defined(_OPENMP) && !defined(__cplusplus)
-#define CW_EACH_LANE _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)
+#define CW_IN_LANES _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)
 #else
-#define CW_EACH_LANE for (int lane = 0; lane < lanes; lane++)
+#define CW_IN_LANES for (int lane = 0; lane < lanes; lane++)
 #endif
 
 /* Runs a program on the `lanes` cells of one group from `first` on. `stack` has room for
@@ -60,7 +64,7 @@ CW_INLINE void cw_run_program(cw_program program, const cw_kinetics_job *job, in
 #define CW_APPLY(name, operands, value)                     \
   case CW_OP_##name:                                        \
     next -= ((operands)-1) * lanes;                         \
-    CW_EACH_LANE {                                          \
+    CW_IN_LANES {                                           \
       const double a = next[lane - lanes];                  \
       const double b = next[lane + ((operands)-2) * lanes]; \
       (void)b;                                              \
@@ -72,28 +76,36 @@ CW_INLINE void cw_run_program(cw_program program, const cw_kinetics_job *job, in
     switch (at->operation) { /* NOLINTNEXTLINE(bugprone-branch-clone): it is blind to OpenMP */
       CW_OPERATIONS(CW_APPLY)
       case CW_OP_ADD_SPECIES:
-        for (int lane = 0; lane < lanes; lane++) {
-          double sum = next[lane - lanes];
-          for (int32_t k = 0; k < at->run; k++) sum += CW_SPECIES(at[k].index);
-          next[lane - lanes] = sum;
-        }
+        for (int32_t k = 0; k < at->run; k++) CW_IN_LANES
+        next[lane - lanes] += CW_SPECIES(at[k].index);
         at += at->run - 1;
         continue;
       case CW_OP_STORE:
         next -= lanes;
-        CW_EACH_LANE slots[at->index * group + lane] = next[lane];
+        CW_IN_LANES
+        slots[at->index * group + lane] = next[lane];
         continue;
       case CW_OP_OUTPUT:
         next -= lanes;
-        CW_EACH_LANE if (first + lane < job->cells) {
+        CW_IN_LANES
+        if (first + lane < job->cells) {
           job->output[CW_CELL * job->output_strides.cell + at->index * job->output_strides.entry] =
               next[lane];
         }
         continue;
-      case CW_OP_CONSTANT: CW_EACH_LANE next[lane] = at->value; break;
-      case CW_OP_SLOT: CW_EACH_LANE next[lane] = slots[at->index * group + lane]; break;
-      case CW_OP_SPECIES: CW_EACH_LANE next[lane] = CW_SPECIES(at->index); break;
-      default: CW_EACH_LANE next[lane] = state.time + (state.times ? state.times[CW_CELL] : 0);
+      case CW_OP_CONSTANT:
+        CW_IN_LANES
+        next[lane] = at->value;
+        break;
+      case CW_OP_SLOT:
+        CW_IN_LANES
+        next[lane] = slots[at->index * group + lane];
+        break;
+      case CW_OP_SPECIES:
+        CW_IN_LANES
+        next[lane] = CW_SPECIES(at->index);
+        break;
+      default: CW_IN_LANES next[lane] = state.time * cw_pace(&state, CW_CELL);
     }
     next += lanes;
   }

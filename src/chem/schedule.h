@@ -3,14 +3,22 @@
  *
  *   1. each distinct product of items becomes a further item;
  *   2. each sum is cut into pieces, and pieces of like length run side by side in a slice, each
- *      giving a further item; a next level adds up the pieces of the long sums;
+ *      giving an item in the place of the species and slots; a next level adds up the pieces of the
+ * long sums;
  *   3. each output is one coefficient times one item. */
 #ifndef CELLWISE_CHEM_SCHEDULE_H
 #define CELLWISE_CHEM_SCHEDULE_H
 
 #include "core/arena.h"
 
-enum { CW_ITEM_ONE = 0, CW_FIRST_SPECIES_ITEM = 1, CW_MAX_FACTORS = 4, CW_MAX_LEVELS = 12 };
+enum {
+  CW_ITEM_ONE = 0,
+  CW_FIRST_SPECIES_ITEM = 1,
+  CW_FIRST_SUM_ITEM = 1,
+  CW_MAX_FACTORS = 4,
+  CW_MAX_LEVELS = 12,
+  CW_MAX_PIECE = 64
+};
 
 /* Items in falling order, so that any CW_ITEM_ONE come last. */
 typedef struct {
@@ -34,13 +42,13 @@ typedef struct {
 
 typedef struct {
   int32_t width; /* pieces in a slice */
-  int32_t piece; /* the most terms in a piece; at least 8 */
+  int32_t piece; /* the most terms in a piece; from 8 to CW_MAX_PIECE */
   int32_t banks; /* so many neighbours should read items that differ modulo this; at most 32 */
 } cw_schedule_shape;
 
 typedef struct {
   int32_t species, slots;
-  int32_t first_product, first_sum, items;
+  int32_t first_product, items;
   const cw_monomial *products;
   int32_t products_end[CW_MAX_FACTORS + 1]; /* [k]: how many have at most k factors */
   int32_t levels;

@@ -1,6 +1,7 @@
 // The right-hand side and Jacobian: against plain mass action, finite differences and conservation,
 // and in every layout.
 #include <algorithm>
+#include <numeric>
 
 #include "chemistry.h"
 #include "support/allocations.h"
@@ -165,21 +166,60 @@ TEST(Kinetics, BitsDoNotDependOnPlaceOrLayout) {
   }
 }
 
-TEST(Kinetics, EachCellHasItsOwnTimeAndKeepsItsNaN) {
-  const Model model = from_text("m.def", "#DEFVAR A = IGNORE; #EQUATIONS A = PROD : SUN;");
+TEST(Kinetics, EachCellGoesAtItsOwnPace) {
+  constexpr int kCells = 11;
+  const Values pace = uniform(kCells, 0.8, 1.5);
+  const test::Array<double> paces(pace);
+  const test::Array<double> y(Values(4L * kCells, 3));
+  const test::Array<double> f(Values(4L * kCells));
+  for (const int power : {1, 3}) {
+    const Model model = from_text("m.def", "#DEFVAR A; B; C; D; #EQUATIONS A = B + C + D : SUN**" +
+                                               std::to_string(power) + ";");
+    ASSERT_OK(cw_kinetics_set_conditions(model.kinetics, kCells,
+                                         model.conditions({{"time_offset", 500}}).data(), {0, 1}));
+    for (const cw_strides strides : {cw_strides{4, 1}, {1, kCells}}) {
+      expect_close({model.rhs(y.read(), kMorning)[1]},
+                   {3 * std::pow(daylight(kMorning + 500), power)});
+      const cw_state state = {.time = kMorning, .paces = paces, .y = y};
+      ASSERT_OK(cw_kinetics_rhs(model.kinetics, &state, f, strides));
+      const Values found = f.read();
+      for (int c = 0; c < kCells; c++)
+        expect_close({found[c * strides.cell + strides.entry]},
+                     {3 * pace[c] * std::pow(daylight(pace[c] * kMorning + 500), power)});
+    }
+  }
+}
+
+TEST(Kinetics, ANanStaysInItsCell) {
+  const Model model = from_text("m.def", "#DEFVAR A; #EQUATIONS A = PROD : 2;");
   ASSERT_OK(cw_kinetics_set_conditions(model.kinetics, 3, model.conditions({}).data(), {0, 1}));
-  const test::Array<double> times({0, 5000, 40000});
-  const test::Array<double> y({1, 2, 3});
-  const test::Array<double> f(Values(3));
-  const double sun = daylight(kMorning);
-  expect_close(model.rhs({1, 2, 3}, kMorning), {-sun, -2 * sun, -3 * sun});
-  const cw_state state = {.time = kMorning, .times = times, .y = y};
-  ASSERT_OK(cw_kinetics_rhs(model.kinetics, &state, f, {}));
-  expect_close(f.read(), {-sun, -2 * daylight(kMorning + 5000), -3 * daylight(kMorning + 40000)},
-               1e-10);
-  const Values spoilt = model.rhs({1, NAN, 3}, kMorning);
-  EXPECT_TRUE(std::isnan(spoilt[1]));
-  expect_close({spoilt[0], spoilt[2]}, {-sun, -3 * sun});
+  EXPECT_THAT(model.rhs({1, NAN, 3}), testing::ElementsAre(-2, testing::IsNan(), -6));
+}
+
+TEST(Kinetics, SunAndASumOfSpeciesAreFreshInEveryCellAndCall) {
+  for (const int n : {2, 50, 200}) {
+    std::string text = "#DEFVAR\n";
+    std::string sum = "0";
+    for (int i = 0; i < n; i++) {
+      text += "S" + std::to_string(i) + " = IGNORE;";
+      sum += " + C(ind_S" + std::to_string(i) + ")";
+    }
+    text += "#EQUATIONS S0 = PROD : SUN; S1 = PROD : " + sum + ";";
+    for (int i = 2; i < n; i++) text += "S" + std::to_string(i) + " = PROD : 1;";
+    const Model model = from_text("m.def", text);
+    const Cells cells(model, 37);
+    ASSERT_OK(cw_kinetics_set_conditions(model.kinetics, 37, cells.conditions.data(), {}));
+    for (const double time : {kMorning, kMorning + 100}) {
+      const Values f = model.rhs(cells.y, time);
+      const Values k = model.evaluate(cw_kinetics_rate_constants, cells.y, time);
+      for (size_t c = 0; c < 37; c++) {
+        const double *y = &cells.y[c * n];
+        const Values right = {daylight(time + 1000. * double(c)), std::accumulate(y, y + n, 0.)};
+        expect_close({k[c * n], k[c * n + 1]}, right, 1e-12);
+        expect_close({-f[c * n] / y[0], -f[c * n + 1] / y[1]}, right, 1e-12);
+      }
+    }
+  }
 }
 
 // Central differences are exact up to second order, so the step can be large.

@@ -41,7 +41,8 @@ CW_INLINE void load_species(int32_t count, const double *y, cw_strides strides, 
       for (int64_t lane = 0; lane < LANES; lane += 4)
         transpose(y + lane * strides.cell + i, strides.cell, to + i * LANES + lane, LANES);
   } else if (present == lanes && strides.cell == 1) {
-    for (; i < count; i++) CW_EACH_LANE to[i * lanes + lane] = y[i * strides.entry + lane];
+    for (; i < count; i++) CW_IN_LANES
+    to[i * lanes + lane] = y[i * strides.entry + lane];
   }
   for (; i < count; i++)
     for (int lane = 0; lane < lanes; lane++)
@@ -53,7 +54,7 @@ CW_INLINE void multiply(const cw_schedule *s, int factors, int64_t lanes, double
   double *to = items + s->first_product * lanes;
   for (int32_t i = s->products_end[factors - 1], end = s->products_end[factors]; i < end; i++) {
     const int32_t *at = products[i].factors;
-    CW_EACH_LANE {
+    CW_IN_LANES {
       double product = items[at[0] * lanes + lane] * items[at[1] * lanes + lane];
       if (factors > 2) product *= items[at[2] * lanes + lane];
       if (factors > 3) product *= items[at[3] * lanes + lane];
@@ -70,17 +71,19 @@ CW_INLINE void add(const cw_schedule *s, int64_t lanes, double *items) {
     for (int32_t t = s->slice_starts[slice]; t < s->slice_starts[slice + 1]; t += WIDTH)
       _Pragma("GCC unroll 4") for (int k = 0; k < WIDTH; k++) {
         const double *item = items + sources[t + k] * lanes;
-        CW_EACH_LANE sums[k][lane] = fma(coefficients[t + k], item[lane], sums[k][lane]);
+        CW_IN_LANES
+        sums[k][lane] = fma(coefficients[t + k], item[lane], sums[k][lane]);
       }
-    double *to = items + (s->first_sum + slice * WIDTH) * lanes;
+    double *to = items + (CW_FIRST_SUM_ITEM + slice * WIDTH) * lanes;
     _Pragma("GCC unroll 4") for (int k = 0; k < WIDTH; k++) {
-      CW_EACH_LANE to[k * lanes + lane] = sums[k][lane];
+      CW_IN_LANES
+      to[k * lanes + lane] = sums[k][lane];
     }
   }
 }
 
-CW_INLINE void store(const cw_schedule *s, const double *items, int present, int64_t lanes,
-                     double *restrict to, cw_strides strides) {
+CW_INLINE void store(const cw_schedule *s, const double *items, const double *paces, int present,
+                     int64_t lanes, double *restrict to, cw_strides strides) {
   const double *coefficients = s->coefficients + s->first_output;
   const int32_t *sources = s->sources + s->first_output;
   int64_t i = 0;
@@ -88,27 +91,28 @@ CW_INLINE void store(const cw_schedule *s, const double *items, int present, int
     for (; i + 4 <= s->outputs; i += 4) {
       _Alignas(64) double block[4][LANES];
       _Pragma("GCC unroll 4") for (int k = 0; k < 4; k++) {
-        CW_EACH_LANE block[k][lane] = coefficients[i + k] * items[sources[i + k] * lanes + lane];
+        CW_IN_LANES
+        block[k][lane] = coefficients[i + k] * items[sources[i + k] * lanes + lane] * paces[lane];
       }
       transpose(block[0], LANES, to + i, strides.cell);
       transpose(block[0] + 4, LANES, to + 4 * strides.cell + i, strides.cell);
     }
   } else if (present == lanes && strides.cell == 1) {
-    for (; i < s->outputs; i++)
-      CW_EACH_LANE to[i * strides.entry + lane] =
-          coefficients[i] * items[sources[i] * lanes + lane];
+    for (; i < s->outputs; i++) CW_IN_LANES
+    to[i * strides.entry + lane] = coefficients[i] * items[sources[i] * lanes + lane] * paces[lane];
   }
   for (; i < s->outputs; i++)
     for (int lane = 0; lane < present; lane++)
       to[lane * strides.cell + i * strides.entry] =
-          coefficients[i] * items[sources[i] * lanes + lane];
+          coefficients[i] * items[sources[i] * lanes + lane] * paces[lane];
 }
 
 CW_INLINE void evaluate_group(const cw_schedule *s, const cw_kinetics_job *job, int64_t first,
                               int lanes, double *items) {
   const int present = lanes == 1 ? 1 : (int)cw_min(lanes, job->cells - first);
   double *species = items + (int64_t)CW_FIRST_SPECIES_ITEM * lanes;
-  CW_EACH_LANE items[lane] = 1;
+  CW_IN_LANES
+  items[lane] = 1;
   load_species(s->species, job->state.y + first * job->state.strides.cell, job->state.strides,
                present, lanes, species);
   memcpy(species + (int64_t)s->species * lanes, job->slots + first * job->slot_count,
@@ -117,7 +121,10 @@ CW_INLINE void evaluate_group(const cw_schedule *s, const cw_kinetics_job *job, 
   multiply(s, 3, lanes, items);
   multiply(s, 4, lanes, items);
   add(s, lanes, items);
-  store(s, items, present, lanes, job->output + first * job->output_strides.cell,
+  _Alignas(64) double paces[LANES];
+  for (int lane = 0; lane < lanes; lane++)
+    paces[lane] = cw_pace(&job->state, first + cw_min(lane, present - 1));
+  store(s, items, paces, present, lanes, job->output + first * job->output_strides.cell,
         job->output_strides);
 }
 
