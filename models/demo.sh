@@ -23,7 +23,7 @@ awk -v cells="$cells" 'BEGIN {
 
 set -- run "$(dirname "$0")/troposphere.def" --conditions "$folder/grid.csv" --pressure 1atm \
   --species O3,OH,NO2,PAN --output "$folder/day.csv" --compare
-if "$cellwise" run "$2" --end 0 --species O3 --plot "$folder/day.svg" > /dev/null 2>&1; then
+if "$cellwise" run "$2" --start 0 --end 1 --species O3 --plot "$folder/day.svg" > /dev/null 2>&1; then
   set -- "$@" --plot "$folder/day.svg"
 fi
 echo "$cellwise $*"

@@ -144,6 +144,17 @@ static cw_status assign(job *work, const char *name, const char *value) {
   return cw_tables_set(&work->tables, name, value);
 }
 
+static void warn_of_omissions(const cw_tables *tables) {
+  if (*tables->unused) cli_warn("the mechanism has no use for these: %s", tables->unused);
+  for (const cw_table *table = tables->first; table; table = table->next) {
+    int64_t row = 0;
+    const char *name = cw_table_find_gap(tables, table, &row);
+    if (name)
+      cli_warn("%s: empty fields, such as %s of cell %.0f, take the value given for all cells",
+               table->source, name, table->cells[row]);
+  }
+}
+
 static cw_status read_tables(job *work, int32_t threads) {
   cw_tables *tables = &work->tables;
   *tables = (cw_tables){.mechanism = work->mechanism,
@@ -152,8 +163,7 @@ static cw_status read_tables(job *work, int32_t threads) {
                         .ignored_names = settings.ignored.item};
   for (int32_t i = 0; i < settings.conditions.count; i++)
     CW_TRY(cw_tables_read(tables, settings.conditions.item[i]));
-  if (work->ranks.rank == 0 && *tables->unused)
-    cli_warn("the mechanism has no use for these variables: %s", tables->unused);
+  if (work->ranks.rank == 0) warn_of_omissions(tables);
   CW_TRY(assign(work, "temperature", settings.temperature));
   CW_TRY(assign(work, "pressure", settings.pressure));
   for (int32_t i = 0; i < settings.assignments.count; i++) {
@@ -242,22 +252,34 @@ static void report(job *work, const cw_run_info *run, double seconds, int64_t st
   cli_report_real(call, "seconds", seconds);
 }
 
+/* Runs the sampled cells again on the CPU. */
+static cw_status rerun(job *work, cw_run_solver solver, double rtol, cw_sample *sample,
+                       cw_sample_cost *cost) {
+  cw_run_options changed = cw_run_describe(work->run)->options;
+  changed.solver = solver;
+  changed.rtol = rtol;
+  changed.backend = CW_BACKEND_CPU;
+  changed.group = 0;
+  CW_TRY(cw_sample_like(&work->recorder.sample, &work->call->arena, sample));
+  return cw_sample_run(&work->tables, changed, false, sample, cost);
+}
+
 static cw_status compare(job *work, const cw_run_info *run, double seconds) {
   cli_call *call = work->call;
+  const cw_sample *ours = &work->recorder.sample;
+  const double rtol = run->options.rtol;
+  const double trace = run->options.atol / rtol;
+  cw_sample exact;
   cw_sample klu;
   cw_sample_cost cost;
-  CW_TRY(cw_sample_like(&work->recorder.sample, &call->arena, &klu));
-  cw_run_options baseline = run->options;
-  baseline.solver = CW_RUN_KLU;
-  baseline.backend = CW_BACKEND_CPU;
-  CW_TRY(cw_sample_run(&work->tables, baseline, false, &klu, &cost));
+  CW_TRY(rerun(work, CW_RUN_LU, fmax(rtol * 1e-4, 1e-13), &exact, &cost));
+  CW_TRY(rerun(work, CW_RUN_KLU, rtol, &klu, &cost));
   const double klu_seconds = cost.seconds / (double)cost.cells * (double)run->grid->cells;
+  cli_report_real(call, "worst_error", cw_sample_error(ours, &exact, trace));
   cli_report_integer(call, "klu_cells", klu.cells);
   cli_report_integer(call, "klu_steps", cw_divide_up(cost.effort.steps, cost.cells));
   cli_report_real(call, "klu_seconds", klu_seconds);
-  cli_report_real(
-      call, "klu_worst_difference",
-      cw_sample_error(&work->recorder.sample, &klu, run->options.atol / run->options.rtol));
+  cli_report_real(call, "klu_worst_error", cw_sample_error(&klu, &exact, trace));
   cli_report_real(call, "speed_up", round(100 * klu_seconds / seconds) / 100);
   return CW_OK;
 }

@@ -17,13 +17,28 @@ static const char *find_line_end(const char *at, const char *limit) {
   return limit;
 }
 
-bool cw_next_line(cw_line *line) {
+/* A spreadsheet's error value also starts with '#', and its row must not vanish. */
+static bool is_comment(const char *begin, const char *end) {
+  static const char *const errors[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                       "#NUM!",   "#REF!", "#VALUE!"};
+  if (*begin != '#') return false;
+  for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
+    if ((size_t)(end - begin) >= strlen(errors[i]) &&
+        memcmp(begin, errors[i], strlen(errors[i])) == 0)
+      return false;
+  return true;
+}
+
+bool cw_next_line(cw_line *line, bool uncomment) {
   while (line->end < line->limit) {
     const char *begin = line->end;
     if (line->number > 0) begin += line->limit - begin > 1 && memcmp(begin, "\r\n", 2) == 0 ? 2 : 1;
     *line = (cw_line){begin, find_line_end(begin, line->limit), line->limit, line->number + 1};
     while (begin < line->end && strchr(" \t,;|\"", *begin)) begin++;
-    if (begin < line->end && *begin != '#') return true;
+    if (begin == line->end) continue;
+    if (!is_comment(begin, line->end)) return true;
+    line->begin = begin + 1;
+    if (uncomment) return true;
   }
   return false;
 }

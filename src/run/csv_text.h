@@ -22,9 +22,9 @@ enum {
   CW_CERTAIN_COMMA = 4 /* one that cannot group thousands, as it could in 101,325 */
 };
 
-/* Moves `line`, at first {text, text, limit}, on to the next that is no comment and holds more than
- * separators. */
-bool cw_next_line(cw_line *line);
+/* Moves `line`, at first {text, text, limit}, on to the next that holds more than separators. A
+ * comment is passed over, or with `uncomment` given without its '#'. */
+bool cw_next_line(cw_line *line, bool uncomment);
 
 /* Takes the line's next field, without its quotes and padding, and cut to fit. A blank as the
  * separator stands for any run of blanks and tabs. */

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -23,6 +24,20 @@ bool cw_tables_ignore(const cw_tables *tables, const char *name) {
   for (int32_t i = 0; i < tables->ignored; i++)
     if (strcasecmp(tables->ignored_names[i], name) == 0) return true;
   return strncmp(name, "ENV.time_step", 13) == 0; /* MUSICA's, where CVODE picks its own */
+}
+
+void cw_tables_note_unused(cw_tables *tables, const char *name) {
+  const size_t length = strlen(tables->unused);
+  snprintf(tables->unused + length, sizeof tables->unused - length, "%s%.40s", length ? ", " : "",
+           name);
+}
+
+const char *cw_table_find_gap(const cw_tables *tables, const cw_table *table, int64_t *row) {
+  for (int32_t i = 0; i < table->columns && table->cells && !table->times; i++)
+    for (*row = 0; *row < table->rows; ++*row)
+      if (table->column[i].values[*row] == CW_ABSENT)
+        return cw_quantity_name(tables->mechanism, &table->column[i].quantity);
+  return NULL;
 }
 
 static bool same_quantity(cw_quantity a, cw_quantity b) {

@@ -34,13 +34,16 @@ typedef struct {
   const char *const *ignored_names;
   cw_arena arena;
   cw_table *first;
-  char unused[256]; /* some variables of NetCDF files that mean nothing to the mechanism */
+  char unused[256]; /* some names in the files that mean nothing to the mechanism */
 } cw_tables;
 
 /* Appends a table with room for `columns` columns, of which it has none yet. */
 cw_status cw_tables_add(cw_tables *tables, const char *source, int64_t rows, int64_t columns,
                         cw_table **table);
 bool cw_tables_ignore(const cw_tables *tables, const char *name);
+void cw_tables_note_unused(cw_tables *tables, const char *name);
+/* The name and row of an empty field in a table without times, or NULL. */
+const char *cw_table_find_gap(const cw_tables *tables, const cw_table *table, int64_t *row);
 
 /* Gives the table an uninitialised column, or its cells or times. Refuses a second of a kind. */
 cw_status cw_table_add_column(cw_tables *tables, cw_table *table, cw_quantity quantity,

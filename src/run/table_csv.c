@@ -20,11 +20,13 @@ typedef struct {
   int64_t known; /* how many of the line's fields the mechanism knows */
 } layout;
 
-/* Where one column's numbers go: nowhere if it is ignored or has no heading. */
+/* Where one column's numbers go: nowhere if it is ignored, or its heading is unknown. Such a column
+ * may hold remarks, but a number in it would be lost. */
 typedef struct {
   cw_quantity quantity;
   double *values;
   bool ignored;
+  char heading[64];
 } destination;
 
 typedef struct {
@@ -55,10 +57,10 @@ static bool is_known(const cw_tables *tables, const char *name) {
 }
 
 /* The header is the line with the most known names before the first line of numbers. */
-static layout try_separator(const cw_tables *tables, cw_line line, char separator) {
+static layout try_separator(const cw_tables *tables, cw_line line, char separator, bool uncomment) {
   layout best = {.separator = separator};
   cw_line first_pair = {0};
-  for (int tried = 0; tried < MOST_TITLE_LINES && cw_next_line(&line); tried++) {
+  for (int tried = 0; tried < MOST_TITLE_LINES && cw_next_line(&line, uncomment); tried++) {
     char first[CW_FIELD_BYTES];
     char field[CW_FIELD_BYTES];
     cw_line rest = line;
@@ -66,6 +68,7 @@ static layout try_separator(const cw_tables *tables, cw_line line, char separato
     cw_next_field(&rest, separator, field);
     const bool pair = is_number(field) && !is_number(first);
     if (best.known > 0 && (pair || is_number(first))) break;
+    if (pair && uncomment) continue;
     if (pair && !first_pair.begin) first_pair = line;
     if (pair && is_known(tables, first)) return (layout){first_pair, separator, true, 2};
     int64_t known = 0;
@@ -75,11 +78,11 @@ static layout try_separator(const cw_tables *tables, cw_line line, char separato
   return best;
 }
 
-static layout find_layout(const cw_tables *tables, cw_line start) {
+static layout find_layout(const cw_tables *tables, cw_line start, bool uncomment) {
   layout best = {0};
   for (const char *separator = ",;\t| "; *separator; separator++) {
     if (*separator == ' ' && best.known > 0) break; /* or a title's words could be the header */
-    const layout tried = try_separator(tables, start, *separator);
+    const layout tried = try_separator(tables, start, *separator, uncomment);
     if (tried.known > best.known) best = tried;
   }
   return best;
@@ -92,11 +95,11 @@ static cw_status add_column(reader *in, cw_table *table, const char *heading,
   if (to->ignored || !*heading) return CW_OK;
   const char *unit = NULL;
   to->quantity = cw_quantity_find(in->tables->mechanism, heading, &unit);
-  if (to->quantity.role == CW_UNKNOWN)
-    return CW_FAIL(CW_ERROR_FILE,
-                   "'%s' is no species or input of the mechanism; correct it, or pass over it with "
-                   "--ignore",
-                   heading);
+  if (to->quantity.role == CW_UNKNOWN) {
+    snprintf(to->heading, sizeof to->heading, "%.60s", heading);
+    cw_tables_note_unused(in->tables, heading);
+    return CW_OK;
+  }
   CW_TRY(cw_quantity_set_unit(in->tables->mechanism, *unit ? unit : other_unit, &to->quantity));
   return cw_table_add_column(in->tables, table, to->quantity, &to->values);
 }
@@ -105,8 +108,13 @@ static cw_status read_value(const reader *in, const destination *to, const char 
                             unsigned *marks) {
   const cw_mechanism *mechanism = in->tables->mechanism;
   if (!to->values) {
-    if (to->ignored || !*field) return CW_OK;
-    return CW_FAIL(CW_ERROR_FILE, "'%s' stands in a column that has no name", field);
+    if (to->ignored || !*field || (*to->heading && !is_number(field))) return CW_OK;
+    if (!*to->heading)
+      return CW_FAIL(CW_ERROR_FILE, "'%s' stands in a column that has no name", field);
+    return CW_FAIL(CW_ERROR_FILE,
+                   "'%s' is no species or input of the mechanism; correct it, or pass over it with "
+                   "--ignore",
+                   to->heading);
   }
   const bool places_row = to->quantity.role == CW_CELL || to->quantity.role == CW_TIME;
   double value = CW_ABSENT;
@@ -162,7 +170,7 @@ static int64_t count_headings(cw_line header, char separator) {
 
 /* The line under the header gives units if it holds no number. */
 static cw_line find_units(cw_line line, char separator) {
-  if (!cw_next_line(&line)) return (cw_line){0};
+  if (!cw_next_line(&line, false)) return (cw_line){0};
   char field[CW_FIELD_BYTES];
   for (cw_line rest = line; cw_next_field(&rest, separator, field);)
     if (is_number(field)) return (cw_line){0};
@@ -172,7 +180,7 @@ static cw_line find_units(cw_line line, char separator) {
 /* Lists the rows under `line`, and stops at one too short to be whole, which bounds the memory. */
 static cw_line *list_rows(reader *in, cw_line line, int64_t *rows) {
   cw_line *lines = NULL;
-  for (int64_t room = *rows = 0; cw_next_line(&line);) {
+  for (int64_t room = *rows = 0; cw_next_line(&line, false);) {
     if (*rows == room)
       lines = cw_arena_resize(&in->scratch, lines, room = 2 * room + 64, sizeof line);
     if (!lines) break;
@@ -243,7 +251,7 @@ static cw_status read_list(reader *in, cw_line line) {
   unsigned marks = 0;
   do {
     CW_TRY(at_line(in, line.number, read_list_line(in, table, line, &marks)));
-  } while (cw_next_line(&line));
+  } while (cw_next_line(&line, false));
   return check_marks(in, marks);
 }
 
@@ -253,7 +261,9 @@ cw_status cw_tables_parse_csv(cw_tables *tables, const cw_input *input) {
   if (memchr(input->bytes, 0, input->size))
     return cw_input_unknown(input, "CSV in UTF-8 or NetCDF");
   const char *text = input->bytes + (cw_input_starts_with(input, "\xEF\xBB\xBF") ? 3 : 0);
-  const layout found = find_layout(tables, (cw_line){text, text, input->bytes + input->size, 0});
+  const cw_line start = {text, text, input->bytes + input->size, 0};
+  layout found = find_layout(tables, start, false);
+  if (found.known == 0) found = find_layout(tables, start, true); /* as numpy.savetxt writes it */
   if (found.known == 0)
     return CW_FAIL(CW_ERROR_FILE,
                    "%s has no header that names cell, time, temperature, pressure, a species or an "

@@ -152,14 +152,10 @@ static cw_status start_table(reader *in, bool timed, bool gridded, cw_table **ta
 }
 
 static cw_status read_column(reader *in, const variable *from) {
-  if (from->quantity.role == CW_UNKNOWN) {
-    int dimension = 0;
-    char *unused = in->tables->unused;
-    const size_t length = strlen(unused);
-    if (cw_netcdf.inq_dimid(in->file, from->name, &dimension) != NC_NOERR)
-      snprintf(unused + length, sizeof in->tables->unused - length, "%s%.40s", length ? ", " : "",
-               from->name);
-  }
+  int dimension = 0;
+  if (from->quantity.role == CW_UNKNOWN &&
+      cw_netcdf.inq_dimid(in->file, from->name, &dimension) != NC_NOERR)
+    cw_tables_note_unused(in->tables, from->name);
   if (from->quantity.role != CW_SPECIES && from->quantity.role != CW_CONDITION) return CW_OK;
   const bool timed = from->rank > 0 && from->dimensions[0] == in->time_dimension;
   const bool gridded = from->rank > timed;

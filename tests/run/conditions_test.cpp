@@ -22,6 +22,8 @@ TEST_F(Conditions, GiveTheSameResultsHoweverTheyAreSaved) {
   EXPECT_NEAR(clean.at(3, "A"), 3 * std::exp(-0.625), 1e-6);
   for (const char *text :
        {"\xEF\xBB\xBF\"cell\",\"temperature\",K,A\r\n0,300,\"0.5\",2\r\n1,150,1.25,3",
+        "# from numpy\n# cell temperature K A\n0 300 0.5 2\n1 150 1.25 3\n",
+        "site,temperature,K,A,Remarks\nOslo,300,0.5,2,\nRome,150,1.25,3,\"hot, dry\"\n",
         "cell,temperature,K,A\r0,300,0.5,2\r1,150,1.25,3\r",
         "Cell;TEMPERATURE;k;a\n0;300;0,5;2\n1;150;1,25;3\n",
         "cell\ttemperature\tK\tA\n0\t300\t0.5\t2\n1\t150\t1.25\t3\n",
@@ -38,7 +40,8 @@ TEST_F(Conditions, AreRefusedWithTheLineAndTheCause) {
            {"", "c.csv: the file is empty"},
            {"1,2\n3,4\n", "no header"},
            {"K,A\n", "no row of numbers"},
-           {"K,A,Z\n1,2,3\n", "c.csv:1: 'Z' is no species or input"},
+           {"K,A,Z\n1,2,3\n", "c.csv:2: 'Z' is no species or input"},
+           {"K,A\n1,2\n#DIV/0!,2\n", "c.csv:3: K is '#DIV/0!'"},
            {"K,A,a\n1,2,3\n", "A is given twice"},
            {"K,A\n1,2\n1,x\n", "c.csv:3: A is 'x'"},
            {"K,A,B\n1,2,3\n1,2\n", "c.csv:3: the header has 3 fields"},

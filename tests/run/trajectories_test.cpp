@@ -120,8 +120,8 @@ TEST(Run, ReportsAndCompares) {
   EXPECT_EQ(outcome.number("cells"), 20);
   EXPECT_GT(outcome.number("steps"), 20);
   EXPECT_GT(outcome.number("seconds"), 0);
-  EXPECT_THAT(outcome.number("klu_worst_difference"),
-              testing::AllOf(testing::Gt(0), testing::Lt(0.02)));
+  for (const char *key : {"worst_error", "klu_worst_error"})
+    EXPECT_THAT(outcome.number(key), testing::AllOf(testing::Gt(0), testing::Lt(0.02)));
 }
 
 }  // namespace
