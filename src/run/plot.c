@@ -38,7 +38,8 @@ static void select_place(double *values, int64_t low, int64_t high, int64_t plac
 }
 
 void cw_plot_add(cw_plot *plot, double time, const double *y) {
-  if (plot->added++ % plot->stride != 0 && plot->added != plot->outputs) return;
+  const int64_t output = plot->added++;
+  if (output % plot->stride != 0 && output != plot->outputs - 1) return;
   double *row = plot->table + plot->points++ * table_width(plot);
   *row++ = time;
   for (int32_t panel = 0; panel < plot->panels.count; panel++) {

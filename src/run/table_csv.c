@@ -149,10 +149,12 @@ static cw_status check_marks(const reader *in, unsigned marks) {
 }
 
 static cw_status read_rows(const reader *in, const cw_line *lines, int64_t rows) {
-  const int threads = (int)cw_max(1, cw_min(in->tables->threads, rows / ROWS_PER_THREAD));
   int64_t first_bad = rows;
   unsigned marks = 0;
-#pragma omp parallel for num_threads(threads) reduction(min : first_bad) reduction(| : marks)
+#pragma omp parallel for num_threads(cw_min(in->tables->threads, rows / ROWS_PER_THREAD + 1)) \
+    reduction(min                                                                             \
+              : first_bad) reduction(|                                                        \
+                                     : marks)
   for (int64_t row = 0; row < rows; row++)
     if (row < first_bad && read_row(in, lines[row], row, &marks) != CW_OK) first_bad = row;
   if (first_bad == rows) return check_marks(in, marks);

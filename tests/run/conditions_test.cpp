@@ -28,8 +28,7 @@ TEST_F(Conditions, GiveTheSameResultsHoweverTheyAreSaved) {
         "Cell;TEMPERATURE;k;a\n0;300;0,5;2\n1;150;1,25;3\n",
         "cell\ttemperature\tK\tA\n0\t300\t0.5\t2\n1\t150\t1.25\t3\n",
         "  cell  temperature  K  A\n  0  3.0D2  5e-1  2\n  1  150  1.25  +3\n",
-        "Run of May, by temperature\n\n# note\ncell, temperature, K, "
-        "A,\n,,,\n1,150,1.25,3,\n0,300,.5,2,\n\n",
+        "By temperature\n\ncell, temperature, K, A,\n,,\n1,150,1.25,3,\n# x\n0,300,.5,2,\n\n",
         "temperature (K),K [1/s],A [molecules/cm3]\n300,0.5,2\n150,1.25,3\n",
         "cell,temperature,K,A\n,K,min-1,cm-3\n0,300,30,2\n1,150,75,3\n"})
     EXPECT_EQ(run_with(text).rows, clean.rows) << text;
