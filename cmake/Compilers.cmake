@@ -13,6 +13,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# This comes early because a SUNDIALS with MPI looks for each enabled language's MPI.
+if(CELLWISE_TESTS)
+  enable_language(CXX)
+endif()
+
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 if(CELLWISE_CUDA)

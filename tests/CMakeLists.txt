@@ -1,6 +1,5 @@
 # Each folder holds one GoogleTest program, which ctest runs once per back end.
 
-enable_language(CXX)
 find_package(GTest REQUIRED)
 
 set(CELLWISE_DATA ${PROJECT_SOURCE_DIR}/../shared/data CACHE PATH
