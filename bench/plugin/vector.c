@@ -69,7 +69,7 @@ int main(int argc, char **argv) {
   SUNContext sunctx = NULL;
   CHECK(cw_context_create(&(cw_context_options){.backend = cuda ? CW_BACKEND_CUDA : CW_BACKEND_CPU},
                           &context));
-  CHECK(SUNContext_Create(0, &sunctx));
+  CHECK(SUNContext_Create(CW_NO_COMM, &sunctx));
   printf("%8s %8s %-14s %10s %8s\n", "species", "cells", "vector", "us/step", "GB/s");
   for (int k = 3; k < argc; k++) {
     const int64_t cells = strtoll(argv[k], NULL, 10);

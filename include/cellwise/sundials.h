@@ -24,6 +24,13 @@
 #include "sundials_match.h"
 #endif
 
+/* The communicator for SUNContext_Create without MPI, in either version. It is not always 0. */
+#if SUNDIALS_VERSION_MAJOR >= 7
+#define CW_NO_COMM SUN_COMM_NULL
+#else
+#define CW_NO_COMM NULL
+#endif
+
 CW_BEGIN_API
 
 /* The linear solver */

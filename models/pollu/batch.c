@@ -38,7 +38,7 @@ effort integrate_batch(const boxes *problem, const cw_sundials_options *options,
 
   SUNContext sunctx = NULL;
   cw_plan *plan = NULL;
-  CHECK(SUNContext_Create(0, &sunctx));
+  CHECK(SUNContext_Create(CW_NO_COMM, &sunctx));
   CHECK(cw_plan_create_csr(info.species, info.row_starts, info.columns, 0, &plan));
   N_Vector y = N_VNew_Cellwise(context, cells, info.species, layout, sunctx);
   require(y, "N_VNew_Cellwise");

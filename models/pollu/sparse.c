@@ -45,7 +45,7 @@ effort integrate_sparse(const boxes *problem, const cw_sundials_options *options
   CHECK(cw_kinetics_set_conditions(m.kinetics, m.cells, problem->conditions, (cw_strides){0, 1}));
 
   SUNContext sunctx = NULL;
-  CHECK(SUNContext_Create(0, &sunctx));
+  CHECK(SUNContext_Create(CW_NO_COMM, &sunctx));
   const sunindextype unknowns = m.cells * m.info.species;
   N_Vector y = N_VMake_Serial(unknowns, state, sunctx);
   SUNMatrix A = SUNSparseMatrix(unknowns, unknowns, m.cells * m.info.entries, CSR_MAT, sunctx);

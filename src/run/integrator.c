@@ -129,7 +129,7 @@ static cw_status create_parts(cw_integrator *made, cw_backend backend, int32_t d
   CW_TRY(made->arena.status);
   made->stages = (cw_stages){made->size, times, times + made->size, times + 2 * made->size,
                              times + 3 * made->size};
-  if (SUNContext_Create(0, &made->sundials) != 0)
+  if (SUNContext_Create(CW_NO_COMM, &made->sundials) != 0)
     return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for SUNDIALS");
   made->pacer = (cw_pacer){.context = made->context, .cells = made->size, .info = info};
   CW_TRY(made->problem->solver == CW_RUN_KLU

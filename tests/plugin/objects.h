@@ -35,7 +35,7 @@ using Solver = Held<SUNLinearSolver, SUNLinSolFree>;
 
 inline SUNContext sunctx() {
   static const struct Shared {
-    Shared() { SUNContext_Create({}, &context); }
+    Shared() { SUNContext_Create(CW_NO_COMM, &context); }
     ~Shared() { SUNContext_Free(&context); }
     SUNContext context = nullptr;
   } shared;
