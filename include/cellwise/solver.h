@@ -19,7 +19,7 @@
 
 CW_BEGIN_API
 
-#define CW_MAX_CELLS 2000000000          /* in one batch */
+#define CW_MAX_CELLS 2000000000         /* in one batch */
 #define CW_MAX_FACTOR_ENTRIES (1 << 25) /* of L + U in one cell, for the LU method */
 
 typedef struct cw_solver cw_solver;
@@ -36,8 +36,8 @@ typedef struct {
   int64_t device_bytes;   /* the most device memory to use; 0 means what is free */
 } cw_solver_options;
 
-/* Element k of cell c lies at c * cell + k * entry. Both zero means packed cell by cell;
- * {.cell = 1, .entry = cells} is species-major. */
+/* Element k of cell c lies at c * cell + k * entry. An entry of 0 means 1, and both zero means
+ * packed cell by cell; {.cell = 1, .entry = cells} is species-major. */
 typedef struct {
   int64_t cell;
   int64_t entry;

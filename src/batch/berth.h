@@ -89,13 +89,13 @@ CW_INLINE void cw_carve_bench(const cw_pattern *pattern, cw_carver *carver, cw_s
 }
 
 CW_INLINE int64_t cw_berth_bytes(const cw_pattern *pattern) {
-  cw_carver measure = cw_carver_of(NULL, NULL, 0);
+  cw_carver measure = cw_measurer();
   cw_carve_berth(pattern, &measure);
   return measure.used;
 }
 
 CW_INLINE int64_t cw_bench_bytes(const cw_pattern *pattern) {
-  cw_carver measure = cw_carver_of(NULL, NULL, 0);
+  cw_carver measure = cw_measurer();
   cw_solve_bench solve;
   cw_factor_bench factor;
   cw_carve_bench(pattern, &measure, &solve, &factor);

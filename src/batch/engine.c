@@ -70,7 +70,7 @@ cw_status cw_engine_room(const cw_engine *engine, int64_t *bytes) {
 
 static int64_t measure(const cw_engine *engine, int64_t cells, int64_t resident) {
   cw_engine trial = *engine;
-  cw_carver carver = {0};
+  cw_carver carver = cw_measurer();
   engine->method->carve(&trial, cells, resident, &carver);
   return carver.used;
 }

@@ -27,6 +27,7 @@ typedef struct {
   cw_lanes *target;
   const cw_lanes *pivot;
   const cw_lanes *terms[CW_TERMS][2];
+  bool used[CW_TERMS];
   bool scales;
   bool inverts;
 } cw_operands;
@@ -35,6 +36,8 @@ typedef struct {
 CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile);
 /* Applies the bundles, raising `worst` as cw_apply does, and ends with a barrier. */
 CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst);
+/* Reads a slot, where it matters in the order of the calls. */
+CW_TEAM cw_lanes cw_read_in_turn(const cw_tile *tile, const cw_lanes *slot);
 /* -1 / u, correctly rounded within the guard's range of pivots, and out of that range otherwise. */
 CW_TEAM cw_lanes cw_invert(cw_lanes u);
 CW_TEAM void cw_store_factor(const cw_tile *tile, cw_lanes *to, cw_lanes value);
@@ -57,39 +60,23 @@ CW_TEAM void cw_note_sum(cw_lanes before, cw_lanes sum, cw_marks *worst) {
   *worst = cw_greater(*worst, cw_marks_of(before) - cw_marks_of(sum));
 }
 
-CW_TEAM void cw_apply(const cw_operands *operands, int terms, cw_marks *worst) {
-  const cw_lanes before = *operands->target;
-  const cw_lanes pivot = operands->scales ? *operands->pivot : cw_all(-1);
+/* Only the first `terms` may be used. The load that the sum needs first comes last, so that all of
+ * them are under way before any is waited for. */
+CW_TEAM void cw_apply(const cw_tile *tile, const cw_operands *operands, int terms, cw_marks *worst) {
   cw_lanes factors[CW_TERMS][2];
   CW_UNROLL
-  for (int t = 0; t < terms; t++)
-    factors[t][0] = *operands->terms[t][0], factors[t][1] = *operands->terms[t][1];
+  for (int k = 0; k < 2 * terms; k++)
+    factors[k / 2][k % 2] = operands->used[k / 2] ? cw_read_in_turn(tile, operands->terms[k / 2][k % 2]) : cw_all(0);
+  const cw_lanes pivot = operands->scales ? cw_read_in_turn(tile, operands->pivot) : cw_all(-1);
+  const cw_lanes before = cw_read_in_turn(tile, operands->target);
   cw_lanes sum = before;
   CW_UNROLL
   for (int t = 0; t < terms; t++) sum = cw_fma(-factors[t][0], factors[t][1], sum);
-  if (terms > 0) cw_note_sum(before, sum, worst);
   cw_lanes result = cw_fma(-sum, pivot, cw_all(-0.0));
   if (operands->inverts) result = cw_invert(sum);
   *operands->target = result;
+  if (terms > 0) cw_note_sum(before, sum, worst);
 }
-
-/* Runs a statement with `name` as a constant that equals a bundle's number of terms. */
-#define CW_WITH_TERMS(count, name, statement) \
-  do {                                        \
-    if ((count) == 3) {                       \
-      const int name = 3;                     \
-      statement;                              \
-    } else if ((count) == 1) {                \
-      const int name = 1;                     \
-      statement;                              \
-    } else if ((count) == 2) {                \
-      const int name = 2;                     \
-      statement;                              \
-    } else {                                  \
-      const int name = 0;                     \
-      statement;                              \
-    }                                         \
-  } while (0)
 
 /* For factors too large to have a program. */
 CW_TEAM void cw_eliminate_pivot(const cw_structure *lu, const cw_tile *tile, int32_t k,

@@ -95,10 +95,13 @@ CW_INLINE double cw_krylov_alpha(cw_krylov *k, cw_method method, double shadow_v
   return 0;
 }
 
-/* t is 0 when the half step was exact, and omega is then 0 too. */
-CW_INLINE double cw_krylov_omega(cw_krylov *k, double t_r, double t_t) {
+/* Where t is nearly orthogonal to r, the omega that minimises the residual is so small that rho
+ * loses its digits; so it is kept to what a cosine of 0.7 would give (Sleijpen and van der Vorst).
+ * t is 0 when the half step was exact, and omega is then 0 too. */
+CW_INLINE double cw_krylov_omega(cw_krylov *k, double t_r, double t_t, double r_r) {
   if (k->phase != CW_ITERATING) return 0;
-  const double omega = t_r / t_t;
+  const double least_squared = 0.49 * r_r * t_t;
+  const double omega = (t_r * t_r < least_squared ? copysign(sqrt(least_squared), t_r) : t_r) / t_t;
   return k->omega = cw_is_finite(omega) ? omega : 0;
 }
 

@@ -266,8 +266,9 @@ CW_TEAM void cw_step(const cw_cell *c, cw_krylov states[CW_LANES]) {
     cw_multiply(c, CW_R, CW_T);
     sums[0] = cw_dot(c, CW_T, CW_R);
     sums[1] = cw_dot(c, CW_T, CW_T);
-    cw_add_up(sums, 2, 0);
-    CW_EACH_LANE (l) omega[l] = cw_krylov_omega(&states[l], sums[0][l], sums[1][l]);
+    sums[2] = cw_dot(c, CW_R, CW_R);
+    cw_add_up(sums, 3, 0);
+    CW_EACH_LANE (l) omega[l] = cw_krylov_omega(&states[l], sums[0][l], sums[1][l], sums[2][l]);
   }
   CW_EACH_ROW (k) { /* alpha is 0 just in the lanes that have stopped */
     const cw_lanes y = cw_fma(alpha, CW_MINE(CW_P, k), CW_MINE(CW_Y, k));

@@ -67,7 +67,8 @@ static cw_status check_cells(int64_t cells) {
 
 /* Fills in the packed layout, and checks that no two elements share a place. */
 static cw_status complete_strides(int64_t cells, int32_t length, cw_strides *strides) {
-  if (strides->cell == 0 && strides->entry == 0) *strides = (cw_strides){length, 1};
+  if (strides->cell == 0 && strides->entry == 0) strides->cell = length;
+  if (strides->entry == 0) strides->entry = 1;
   const int64_t cell = strides->cell;
   const int64_t entry = strides->entry;
   const bool by_cells =

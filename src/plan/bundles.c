@@ -9,15 +9,18 @@ enum {
   KINDS = 3 * (CW_TERMS + 1),
   FIELDS = 2 + 2 * CW_TERMS,
   MAX_BANKS = 8,
-  WINDOW = 16, /* the candidates tried for each place in a bundle */
+  WINDOW = 48, /* the candidates tried for each place in a bundle */
 };
 
-/* The slot that each field of a group's operations has last claimed in each bank, plus one, and
- * how many different ones have. */
+/* What a group of neighbouring operations asks of the banks, field by field. A field takes as many
+ * passes as its deepest bank holds different slots. */
 typedef struct {
-  int32_t slot[FIELDS][MAX_BANKS];
-  int32_t depth[FIELDS][MAX_BANKS];
+  uint16_t slot[FIELDS][MAX_BANKS]; /* the latest, plus one */
+  uint8_t depth[FIELDS][MAX_BANKS];
+  uint8_t cost[FIELDS][MAX_BANKS]; /* of one more: little, unless it adds a pass */
+  uint8_t passes[FIELDS];
   int32_t mask;
+  int32_t zero;
 } claims;
 
 /* Orders a step so that bundles are alike and the slow reciprocals start first. */
@@ -27,16 +30,22 @@ static int32_t kind_of(const cw_instruction *operation, int32_t zero) {
   return CW_TERMS + 1 + 2 * (CW_TERMS - terms) + (operation->pivot == CW_NO_SLOT);
 }
 
+static bool is_free(const claims *group, int32_t field, int32_t slot) {
+  return (slot >= CW_INVERT) | (slot == group->zero) |
+         (group->slot[field][slot & group->mask] == slot + 1);
+}
+
 static int32_t clash(const claims *group, int32_t field, int32_t slot) {
-  const int32_t bank = slot & group->mask;
-  return slot >= CW_INVERT || group->slot[field][bank] == slot + 1 ? 0 : group->depth[field][bank];
+  return !is_free(group, field, slot) * group->cost[field][slot & group->mask];
 }
 
 static void claim(claims *group, int32_t field, int32_t slot) {
-  const int32_t bank = slot & group->mask;
-  if (slot >= CW_INVERT || group->slot[field][bank] == slot + 1) return;
-  group->slot[field][bank] = slot + 1;
-  group->depth[field][bank]++;
+  if (is_free(group, field, slot)) return;
+  uint8_t *depth = group->depth[field];
+  group->slot[field][slot & group->mask] = slot + 1;
+  group->passes[field] = cw_max(group->passes[field], ++depth[slot & group->mask]);
+  for (int32_t bank = 0; bank <= group->mask; bank++)
+    group->cost[field][bank] = depth[bank] < group->passes[field] ? depth[bank] : MAX_BANKS;
 }
 
 /* Turns each product the way round that clashes least, and gives the clashes that remain. */
@@ -54,10 +63,11 @@ static int32_t orient(const claims *group, cw_instruction *operation) {
 }
 
 /* Reorders independent operations, greedily, so that neighbours use different banks. */
-static void spread_over_banks(cw_instruction *operations, int32_t count, int32_t banks) {
+static void spread_over_banks(cw_instruction *operations, int32_t count, int32_t banks,
+                              int32_t zero) {
   claims group = {0};
   for (int32_t at = 0; at < count; at++) {
-    if (at % banks == 0) group = (claims){.mask = banks - 1};
+    if (at % banks == 0) group = (claims){.mask = banks - 1, .zero = zero};
     int32_t best = at;
     int32_t least = INT32_MAX;
     for (int32_t tried = at; tried < count && tried < at + WINDOW && least > 0; tried++) {
@@ -91,7 +101,7 @@ static cw_status arrange(const cw_program *program, const cw_schedule *schedule,
   for (int32_t at = 0; at < count; at++) arranged[at] = program->operations[sorted[at]];
   for (int32_t step = 0; step < schedule->steps && banks > 1; step++)
     spread_over_banks(arranged + schedule->starts[step],
-                      schedule->starts[step + 1] - schedule->starts[step], banks);
+                      schedule->starts[step + 1] - schedule->starts[step], banks, program->zero);
   return CW_OK;
 }
 

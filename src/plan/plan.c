@@ -87,7 +87,7 @@ cw_status cw_plan_create_coo(int32_t species, int32_t entries, const int32_t *ro
   CW_REQUIRE(entries == 0 || (rows && columns), "the pattern's indices are NULL");
   cw_plan *made = calloc(1, sizeof *made);
   if (!made) return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for a plan");
-  atomic_init(&made->holders, 1);
+  made->holders = 1;
   made->pattern = (cw_pattern){.species = species, .given = entries};
 
   cw_status status = copy_entries(made, rows, columns, base);
@@ -137,12 +137,12 @@ cw_status cw_plan_create_csc(int32_t species, const int32_t *column_starts, cons
 
 cw_plan *cw_plan_retain(const cw_plan *plan) {
   cw_plan *held = (cw_plan *)plan;
-  atomic_fetch_add(&held->holders, 1);
+  __atomic_fetch_add(&held->holders, 1, __ATOMIC_RELAXED);
   return held;
 }
 
 void cw_plan_destroy(cw_plan *plan) {
-  if (!plan || atomic_fetch_sub(&plan->holders, 1) > 1) return;
+  if (!plan || __atomic_fetch_sub(&plan->holders, 1, __ATOMIC_ACQ_REL) > 1) return;
   cw_arena_free(&plan->memory);
   free(plan);
 }

@@ -2,14 +2,12 @@
 #ifndef CELLWISE_PLAN_PLAN_H
 #define CELLWISE_PLAN_PLAN_H
 
-#include <stdatomic.h>
-
 #include "cellwise/plan.h"
 #include "core/arena.h"
 #include "plan/pattern.h"
 
 struct cw_plan {
-  atomic_int holders;
+  int32_t holders; /* changed atomically */
   cw_arena memory;
   cw_pattern pattern;
   int32_t *order;   /* the species eliminated at each step */

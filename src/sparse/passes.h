@@ -23,7 +23,7 @@ enum { CW_SUMS = 4, CW_AUDIT_PERIOD = 200 };
   X(CW_CG_TURN, 0)      /* x += alpha p;  p = r + beta p */         \
   X(CW_STAB_PRODUCT, 1) /* v = A p */                               \
   X(CW_STAB_HALF, 0)    /* r -= alpha v */                          \
-  X(CW_STAB_SMOOTH, 2)  /* t = A r */                               \
+  X(CW_STAB_SMOOTH, 3)  /* t = A r */                               \
   X(CW_STAB_UPDATE, 4)  /* x += alpha p + omega r;  r -= omega t */ \
   X(CW_STAB_TURN, 0)    /* p = r + beta (p - omega v) */            \
   X(CW_GIVE_UP, 0)      /* x = NaN */
@@ -161,6 +161,7 @@ CW_INLINE void cw_step_row(cw_step step, const cw_system *s, const cw_progress *
       s->t[i] = product = cw_precondition(s, row, product);
       sums[0] += cw_weigh(s, at, row, product) * cw_weigh(s, at, row, row->r);
       sums[1] += cw_square(cw_weigh(s, at, row, product));
+      sums[2] += cw_square(cw_weigh(s, at, row, row->r));
       break;
     case CW_STAB_UPDATE:
       s->x[i] = row->x + alpha * row->p + omega * row->r;
@@ -214,7 +215,7 @@ CW_INLINE cw_step cw_advance(const cw_system *s, cw_progress *at, const double s
       if (k->phase != CW_ITERATING) return CW_RESTART;
       return s->method == CW_METHOD_CG ? CW_CG_UPDATE : CW_STAB_HALF;
     case CW_STAB_HALF: return CW_STAB_SMOOTH;
-    case CW_STAB_SMOOTH: cw_krylov_omega(k, sums[0], sums[1]); return CW_STAB_UPDATE;
+    case CW_STAB_SMOOTH: cw_krylov_omega(k, sums[0], sums[1], sums[2]); return CW_STAB_UPDATE;
     case CW_CG_UPDATE:
     case CW_STAB_UPDATE:
       for (int n = 0; n < CW_NORMS; n++) at->norms[n] = sums[n];

@@ -17,23 +17,28 @@ CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
   cw_read_cells(&systems->arrays[CW_VALUES], tile->cell, systems->cells, factor, tile->slots);
 }
 
+CW_TEAM cw_lanes cw_read_in_turn(const cw_tile *tile, const cw_lanes *slot) {
+ (void)tile; return *slot; }
+
 CW_TEAM cw_lanes cw_invert(cw_lanes u) {
   return -1 / u;
 }
 
-CW_TEAM void apply_bundle(cw_lanes *slots, const cw_instruction *operations, int terms,
+CW_TEAM void apply_bundle(const cw_tile *tile, const cw_instruction *operations, int terms,
                           cw_marks *worst) {
+  cw_lanes *slots = tile->slots;
 #pragma GCC unroll 4
   for (int k = 0; k < CW_CPU_BUNDLE; k++) {
     const cw_instruction *one = &operations[k];
     if (one->target == CW_NO_SLOT) return;
     cw_operands operands = {.target = slots + one->target,
+                            .used = {true, true, true},
                             .scales = one->pivot < CW_INVERT,
                             .inverts = one->pivot == CW_INVERT};
     if (operands.scales) operands.pivot = slots + one->pivot;
     for (int t = 0; t < terms; t++)
       for (int side = 0; side < 2; side++) operands.terms[t][side] = slots + one->terms[t][side];
-    cw_apply(&operands, terms, worst);
+    cw_apply(tile, &operands, terms, worst);
   }
 }
 
@@ -44,8 +49,12 @@ CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks 
   for (int32_t at = 0; at < bundles.count; at++) {
     const cw_instruction *operations = bundles.operations + at * CW_CPU_BUNDLE;
     for (int k = 0; k < 3; k++) cw_fetch_ahead(&ahead);
-    CW_WITH_TERMS(bundles.bundles[at].terms, terms,
-                  apply_bundle(tile->slots, operations, terms, worst));
+    switch (bundles.bundles[at].terms) {
+      case 0: apply_bundle(tile, operations, 0, worst); break;
+      case 1: apply_bundle(tile, operations, 1, worst); break;
+      case 2: apply_bundle(tile, operations, 2, worst); break;
+      default: apply_bundle(tile, operations, CW_TERMS, worst);
+    }
   }
 }
 

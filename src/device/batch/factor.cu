@@ -8,37 +8,66 @@
 // This needs the lanes.
 #include "batch/factor_tile.h"
 
-// A thread copies values of one cell, so that a warp fills a run of shared memory.
+// The memory system has most bytes in flight when a warp reads long runs, so it takes `run`
+// neighbouring entries of a few cells at a time.
 CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
   const cw_view *view = &job->systems.arrays[CW_VALUES];
   const int pair = int(threadIdx.x) & (tile->pitch - 1);
-  const int64_t cell = tile->cell - pair * CW_LANES + (threadIdx.x & (job->tile - 1));
-  const int count = view->length * job->tile;
-  const int64_t step = tile->members / CW_LANES * view->strides.entry;
-  const double *from = cw_at(view, cw_min(cell, job->systems.cells - 1), tile->rank / CW_LANES);
-  double *to = tile->slots[-pair].at;
-  const double factor = cw_factor_of(&job->systems, cell);
-  if (!tile->on_chip || job->shape.tune[2]) {
-    constexpr int kAtOnce = 12;
-    for (int first = int(threadIdx.x); first < count; first += kAtOnce * int(blockDim.x)) {
-      double values[kAtOnce];
-#pragma unroll
-      for (int k = 0; k < kAtOnce; k++, from += step)
-        values[k] = first + k * int(blockDim.x) < count ? __ldg(from) : 0;
-#pragma unroll
-      for (int k = 0; k < kAtOnce; k++)
-        if (first + k * int(blockDim.x) < count)
-          to[first + k * int(blockDim.x)] = factor * values[k];
+  const int lane = int(threadIdx.x) % CW_WARP;
+  const int64_t first = tile->cell - pair * CW_LANES;
+  if (tile->on_chip && !(job->shape.tune[2] & 1)) {
+    const int across =
+        view->strides.entry == 1 ? min(job->shape.tune[2] >> 1, job->tile) : job->tile;
+    const int run = CW_WARP >> (__ffs(across) - 1);
+    const int start = int(threadIdx.x) / CW_WARP * run + (lane >> (__ffs(across) - 1));
+    const int step = job->shape.bundles.workers * run;
+#pragma unroll 1
+    for (int local = lane & (across - 1); local < job->tile; local += across) {
+      const double *from = cw_at(view, cw_min(first + local, job->systems.cells - 1), start);
+      double *to = tile->slots[-pair].at + local;
+#pragma unroll 2
+      for (int e = start; e < view->length; e += step, from += step * view->strides.entry)
+        cw::start_copy(to + e * job->tile, from);
     }
+    cw::finish_copies();
+    if (!job->systems.shifted) return;
+    cw_lanes factor;
+    CW_EACH_LANE (l) factor[l] = cw_factor_of(&job->systems, tile->cell + l);
+    __syncthreads();
+    CW_EACH_ITEM (e, 0, view->length) CW_SLOT(e) = factor * CW_SLOT(e);
     return;
   }
-#pragma unroll 2
-  for (int at = int(threadIdx.x); at < count; at += int(blockDim.x), from += step)
-    cw::start_copy(to + at, from);
-  cw::finish_copies();
-  if (!job->systems.shifted) return;
-#pragma unroll 2
-  for (int at = int(threadIdx.x); at < count; at += int(blockDim.x)) to[at] *= factor;
+  constexpr int kAtOnce = 7;
+  const int across =
+      view->strides.entry == 1 ? min(job->shape.tune[2] >> 1, tile->pitch) : tile->pitch;
+  const int run = CW_WARP >> (__ffs(across) - 1);
+  const int start = int(threadIdx.x) / CW_WARP * run + (lane >> (__ffs(across) - 1));
+  const int step = job->shape.bundles.workers * run;
+#pragma unroll 1
+  for (int local = lane & (across - 1); local < tile->pitch; local += across) {
+    const double *from[CW_LANES];
+    cw_lanes factor;
+    CW_EACH_LANE (l) {
+      const int64_t cell = cw_min(first + local * CW_LANES + l, job->systems.cells - 1);
+      from[l] = cw_at(view, cell, start);
+      factor[l] = cw_factor_of(&job->systems, cell);
+    }
+#pragma unroll 1
+    for (int e = start; e < view->length; e += kAtOnce * step) {
+      cw_lanes values[kAtOnce];
+#pragma unroll
+      for (int k = 0; k < kAtOnce; k++) {
+        CW_EACH_LANE (l) {
+          values[k][l] = e + k * step < view->length ? __ldg(from[l]) : 0;
+          from[l] += step * view->strides.entry;
+        }
+      }
+#pragma unroll
+      for (int k = 0; k < kAtOnce; k++)
+        if (e + k * step < view->length)
+          tile->slots[(e + k * step) * tile->pitch + local - pair] = factor * values[k];
+    }
+  }
 }
 
 // Starts fetching the values of the block's next tile.
@@ -46,11 +75,10 @@ CW_TEAM void prefetch_values(const cw_lu_job *job, const cw_tile *tile) {
   const cw_view *view = &job->systems.arrays[CW_VALUES];
   const int64_t cell = tile->cell + int64_t(job->shape.crowd.teams) * job->tile;
   if (cell + CW_LANES > job->systems.cells) return;
-  if (view->strides.entry == 1) {
-    if (tile->rank < CW_LANES) cw::prefetch(cw_at(view, cell + tile->rank, 0), view->length);
-  } else if (cell % 4 == 0) {
-    CW_EACH_ITEM (e, 0, view->length) cw::prefetch(cw_at(view, cell, e));
-  }
+  const char *from = (const char *)cw_at(view, cell, 0);
+#pragma unroll 1
+  for (int at = tile->rank * 64; at < view->length * 16; at += tile->members * 64)
+    cw::prefetch((const double *)(from + at));
 }
 
 // The steps of CUDA's own reciprocal, without its branch for extreme values: so the lanes overlap.
@@ -74,42 +102,51 @@ CW_TEAM cw_lanes *find_slot(const cw_tile *tile, unsigned word, int half) {
   return &CW_SLOT(cw_half(word, half));
 }
 
-CW_TEAM void apply_words(const cw_tile *tile, uint4 words, int terms, cw_marks *worst) {
-  const cw_operands operands = {find_slot(tile, words.x, 0),
-                                find_slot(tile, words.x, 1),
-                                {{find_slot(tile, words.y, 0), find_slot(tile, words.y, 1)},
-                                 {find_slot(tile, words.z, 0), find_slot(tile, words.z, 1)},
-                                 {find_slot(tile, words.w, 0), find_slot(tile, words.w, 1)}},
-                                words.x >> 16 < CW_INVERT,
-                                words.x >> 16 == CW_INVERT};
-  cw_apply(&operands, terms, worst);
+CW_TEAM cw_lanes cw_read_in_turn([[maybe_unused]] const cw_tile *tile, const cw_lanes *slot) {
+#ifdef __CUDA_ARCH__
+  if (tile->on_chip) {
+    cw_lanes value;
+    asm volatile("ld.volatile.shared.v2.f64 {%0, %1}, [%2];" : "=d"(value[0]), "=d"(value[1]) : "r"(unsigned(__cvta_generic_to_shared(slot))) : "memory");
+    return value;
+  }
+#endif
+  return *slot;
 }
 
-// Bundles and instructions are read as whole words, which then need no unpacking while in flight.
+CW_TEAM cw_operands decode(const cw_tile *tile, uint4 words, unsigned unused) {
+  return {find_slot(tile, words.x, 0),
+          find_slot(tile, words.x, 1),
+          {{find_slot(tile, words.y, 0), find_slot(tile, words.y, 1)},
+           {find_slot(tile, words.z, 0), find_slot(tile, words.z, 1)},
+           {find_slot(tile, words.w, 0), find_slot(tile, words.w, 1)}},
+          {words.y != unused, words.z != unused, words.w != unused},
+          words.x >> 16 < CW_INVERT,
+          words.x >> 16 == CW_INVERT};
+}
+
+// A warp decodes its bundle and asks for the next one before it waits for its turn.
 CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst) {
-  const auto *bundles = reinterpret_cast<const unsigned *>(job->bundles.bundles);
   const auto *instructions = reinterpret_cast<const uint4 *>(job->bundles.operations) + tile->rank;
-  const int count = job->bundles.count;
-  int turn = int(threadIdx.x) / CW_WARP;
-  unsigned next_bundle = __ldg(bundles + turn);
-  uint4 next_words = __ldg(instructions);
-  if (job->shape.tune[0] == 1) prefetch_values(job, tile);
+  const cw_bundle *bundle = job->bundles.bundles + threadIdx.x / CW_WARP;
+  const int workers = job->shape.bundles.workers;
+  uint4 words = __ldg(instructions);
+  unsigned barriers = __ldg(&bundle->barriers);
+  const int when = job->shape.tune[0] ? job->bundles.count * (4 - job->shape.tune[0]) / 4 : -1;
 #pragma unroll 1
-  while (turn < count) {
-    const unsigned bundle = next_bundle;
-    const uint4 words = next_words;
-    turn += job->shape.bundles.workers;
-    instructions += tile->members;
-    if (turn < count) {
-      next_bundle = __ldg(bundles + turn);
-      next_words = __ldg(instructions);
-    }
+  for (int left = job->bundles.count - int(threadIdx.x) / CW_WARP - workers; left > 0;
+       left -= workers) {
+    const cw_operands operands = decode(tile, words, job->zero * 0x10001U);
+    const bool busy = cw_half(words.x, 0) != CW_NO_SLOT;
+    unsigned waits = barriers;
+    words = __ldg(instructions += tile->members);
+    barriers = __ldg(&(bundle += workers)->barriers);
+    if (unsigned(when - left) < unsigned(workers)) prefetch_values(job, tile);
 #pragma unroll 1
-    for (unsigned barriers = bundle & 0xFFFF; barriers > 0; barriers--) __syncthreads();
-    if ((words.x & 0xFFFF) != CW_NO_SLOT)
-      CW_WITH_TERMS(bundle >> 16, terms, apply_words(tile, words, terms, worst));
+    for (; waits > 0; waits--) __syncthreads();
+    if (busy) cw_apply(tile, &operands, CW_TERMS, worst);
   }
-  if (job->shape.tune[0] == 2) prefetch_values(job, tile);
+#pragma unroll 1
+  for (; barriers > 0; barriers--) __syncthreads();
 }
 
 CW_TEAM void cw_store_factor(const cw_tile *, cw_lanes *to, cw_lanes value) {
@@ -118,8 +155,8 @@ CW_TEAM void cw_store_factor(const cw_tile *, cw_lanes *to, cw_lanes value) {
 
 namespace {
 
-template <bool kOnChip, bool kLoop>
-__global__ void __launch_bounds__(CW_FACTOR_THREADS) factor(const __grid_constant__ cw_lu_job job) {
+template <bool kOnChip, bool kLoop, int kThreads>
+__global__ void __launch_bounds__(kThreads, 1) factor(const __grid_constant__ cw_lu_job job) {
   __shared__ cw_tally tallies[CW_WIDEST_TILE];
   cw_tile tile = {};
   tile.pitch = job.tile / CW_LANES;
@@ -148,11 +185,14 @@ __global__ void __launch_bounds__(CW_FACTOR_THREADS) factor(const __grid_constan
 cw_status cw_cuda_factor(const cw_context *context, const cw_lu_job *job) {
   const bool on_chip = job->shape.crowd.scratch_bytes == 0;
   const cw::Shape shape = {
-      cw_min(on_chip && job->shape.tune[3] ? INT32_MAX : job->shape.crowd.teams,
+      cw_min(on_chip && (job->shape.tune[3] & 1) ? INT32_MAX : job->shape.crowd.teams,
              cw_divide_up(job->systems.cells, job->tile)),
       job->shape.bundles.workers * CW_WARP, on_chip ? sizeof(double) * job->slots * job->tile : 0};
   return cw::launch(context,
-                    on_chip ? (job->shape.tune[3] ? factor<true, false> : factor<true, true>)
-                            : factor<false, true>,
+                    !on_chip                  ? factor<false, true, 1024>
+                    : job->shape.tune[3] == 0 ? factor<true, true, 1024>
+                    : job->shape.tune[3] == 1 ? factor<true, false, 1024>
+                    : job->shape.tune[3] == 2 ? factor<true, true, 768>
+                                              : factor<true, false, 768>,
                     shape, *job);
 }

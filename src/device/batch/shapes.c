@@ -36,6 +36,7 @@ static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int3
       .tile = tile,
       .narrowest_tile = tile,
       .bundles = {warps, size, warps * size, on_chip ? (int32_t)cw_max(1, BANK_ROW / tile) : 1},
+      .tune = {0, 0, 4, 0},
       .solve_width = CW_WARP / tile,
       .rescue_teams = 8 * card->multiprocessors,
       .crowd = {blocks * card->multiprocessors, on_chip ? 0 : tile * bytes_per_cell}};
