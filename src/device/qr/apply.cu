@@ -156,7 +156,7 @@ __global__ void __launch_bounds__(kThreads, 2)
     const int i = k * kThreads + threadIdx.x;
     rows[k] = i < bundle.height ? view.slots[bundle.slots + i] : -1;
   }
-  load_block(shared, view, bundle, transpose);
+  if (origins) load_block(shared, view, bundle, transpose);  // it was finished long ago
 #pragma unroll
   for (int k = 0; k < CW_QR_HEIGHT / kThreads; k++) {
     if (rows[k] >= 0)
@@ -164,6 +164,8 @@ __global__ void __launch_bounds__(kThreads, 2)
                         : bundle.panel + rows[k] * bundle.stride;
     shared.rows[k * kThreads + threadIdx.x] = rows[k];
   }
+  await_turn();
+  if (!origins) load_block(shared, view, bundle, transpose);
   await_fetches();
   apply_block(shared, bundle.height, origins ? vectors : view.work, tile.begin, tile.end);
 }
@@ -171,14 +173,15 @@ __global__ void __launch_bounds__(kThreads, 2)
 }  // namespace
 
 cw_status update(const cw_context *context, const cw_qr_view *view, cw_qr_range tiles) {
-  return launch(context, apply_blocks, {tiles.end - tiles.begin, kThreads, sizeof(Shared)}, *view,
-                tiles.begin, nullptr, nullptr, 0, true);
+  return launch_early(context, apply_blocks, {tiles.end - tiles.begin, kThreads, sizeof(Shared)},
+                      *view, tiles.begin, nullptr, nullptr, 0, true);
 }
 
 cw_status reflect(const cw_context *context, const cw_qr_view *view, cw_qr_range bundles,
                   const cw_qr_system *system, bool transpose) {
-  return launch(context, apply_blocks, {bundles.end - bundles.begin, kThreads, sizeof(Shared)},
-                *view, bundles.begin, system->origins, system->by_row, system->count, transpose);
+  return launch_early(context, apply_blocks,
+                      {bundles.end - bundles.begin, kThreads, sizeof(Shared)}, *view, bundles.begin,
+                      system->origins, system->by_row, system->count, transpose);
 }
 
 }  // namespace cw::qr

@@ -9,10 +9,12 @@ namespace {
 constexpr int kColumns = CW_QR_ALIGN;
 constexpr int kThreads = kPanel / kColumns * kWarp;
 
-struct Shared {
-  double shown[2][CW_QR_HEIGHT];
-  double products[kPanel][kPanel];  // V'V, above the diagonal
+struct alignas(16) Shared {
+  double shown[2][CW_QR_HEIGHT];    // a column, below its diagonal
+  double head[2];                   // and on it
+  double products[kPanel][kPanel];  // [k][j] is v_k' times column j, as it was then
   double tau[kPanel];
+  double scale[kPanel];
 };
 
 // Sums four values over the warp. The first two exchanges halve what each lane carries.
@@ -33,16 +35,18 @@ __device__ __forceinline__ void sum_four(double (&values)[kColumns], int lane) {
 
 // I - tau v v' maps x to beta e, where v = (x - beta e) * scale starts with 1.
 struct Reflection {
-  double beta = 0;
-  double tau = 0;
-  double scale = 0;
+  double beta;
+  double tau;
+  double scale;
 
   __device__ Reflection(double head, double squares, double cut) {
-    if (!(squares > cut * cut)) return;
-    const double inverse_norm = rsqrt(squares);
-    beta = -copysign(squares * inverse_norm, head);
-    tau = fma(fabs(head), inverse_norm, 1.0);
-    scale = 1 / (head - beta);
+    const bool live = squares > cut * cut;
+    const double inverse_norm = rsqrt(live ? squares : 1);
+    const double diagonal = -copysign(live ? squares * inverse_norm : 1, head);
+    const double inverse = 1 / (head - diagonal);
+    beta = live ? diagonal : 0;
+    tau = live ? fma(fabs(head), inverse_norm, 1.0) : 0;
+    scale = live ? inverse : 0;
   }
 };
 
@@ -50,22 +54,23 @@ template <int kRows>
 struct Panel {
   double a[kRows][kColumns];
   int lane = threadIdx.x % kWarp;
-  int first = threadIdx.x / kWarp * kColumns;  // of this warp's columns
+  int first = __shfl_sync(kAllLanes, threadIdx.x / kWarp * kColumns, 0);  // of this warp's columns
 
   __device__ void load(const cw_qr_view &view, const cw_qr_bundle &bundle) {
+    int64_t rows[kRows];
 #pragma unroll
     for (int r = 0; r < kRows; r++) {
       const int i = r * kWarp + lane;
-      const int64_t row =
-          i < bundle.height && first < bundle.width ? view.slots[bundle.slots + i] : -1;
-      double2 pairs[2] = {};
-      if (row >= 0) {
-        const auto *from = reinterpret_cast<const double2 *>(view.work + bundle.panel +
-                                                             row * bundle.stride + first);
-        pairs[0] = from[0];
-        pairs[1] = from[1];
-      }
-      a[r][0] = pairs[0].x, a[r][1] = pairs[0].y, a[r][2] = pairs[1].x, a[r][3] = pairs[1].y;
+      rows[r] = i < bundle.height && first < bundle.width ? view.slots[bundle.slots + i] : -1;
+    }
+    await_turn();
+#pragma unroll
+    for (int r = 0; r < kRows; r++) {
+      const auto *from = reinterpret_cast<const double2 *>(view.work + bundle.panel +
+                                                           rows[r] * bundle.stride + first);
+      const double2 left = rows[r] < 0 ? double2{} : from[0];
+      const double2 right = rows[r] < 0 ? double2{} : from[1];
+      a[r][0] = left.x, a[r][1] = left.y, a[r][2] = right.x, a[r][3] = right.y;
     }
   }
 
@@ -74,26 +79,24 @@ struct Panel {
     reinterpret_cast<double2 *>(to)[1] = make_double2(values[2], values[3]);
   }
 
-  // Reflects column k, which is the c-th of its owner's.
+  // Reflects column k, which is the c-th of its owner's. Below the diagonal it stays unscaled.
   __device__ __forceinline__ void reflect(Shared &shared, int k, int c, double cut) {
     const bool owner = k - c == first;
     double *shown = shared.shown[c % 2];
     if (owner) {
 #pragma unroll
-      for (int r = 0; r < kRows; r++) shown[r * kWarp + lane] = a[r][c];
+      for (int r = 0; r < kRows; r++) shown[r * kWarp + lane] = r > 0 || lane > k ? a[r][c] : 0;
+      if (lane == k) shared.head[c % 2] = a[0][c];
     }
-    double tops[kColumns];
-#pragma unroll
-    for (int j = 0; j < kColumns; j++) tops[j] = __shfl_sync(kAllLanes, a[0][j], k);
     __syncthreads();
 
-    const double head = shown[k];
+    const double head = shared.head[c % 2];
     double x[kRows];
     double squares = 0;
     double dots[kColumns] = {};
 #pragma unroll
     for (int r = 0; r < kRows; r++) {
-      x[r] = r > 0 || lane > k ? shown[r * kWarp + lane] : 0;
+      x[r] = shown[r * kWarp + lane];
       squares = fma(x[r], x[r], squares);
 #pragma unroll
       for (int j = 0; j < kColumns; j++) dots[j] = fma(x[r], a[r][j], dots[j]);
@@ -101,48 +104,49 @@ struct Panel {
     squares = warp_sum(squares);
     sum_four(dots, lane);
     const Reflection h(head, fma(head, head, squares), cut);
-    if (lane == k) x[0] = head - h.beta;
-
+    x[0] = lane == k ? head - h.beta : x[0];
 #pragma unroll
-    for (int j = 0; j < kColumns; j++) {
-      const double product = fma(dots[j], h.scale, tops[j]);
-      if (first + j > k) {
-        const double weight = -h.tau * h.scale * product;
+    for (int j = 0; j < kColumns; j++)
+      dots[j] = fma(dots[j], h.scale, __shfl_sync(kAllLanes, a[0][j], k));
+
+    if (first + kColumns - 1 > k) {
+#pragma unroll
+      for (int j = 0; j < kColumns; j++) {
+        const double weight = j > c || !owner ? -h.tau * h.scale * dots[j] : 0;
 #pragma unroll
         for (int r = 0; r < kRows; r++) a[r][j] = fma(x[r], weight, a[r][j]);
-      } else if (lane == 0) {
-        shared.products[k][first + j] = product;
       }
     }
-    if (!owner) return;
-#pragma unroll
-    for (int r = 0; r < kRows; r++)
-      if (r > 0 || lane > k) a[r][c] *= h.scale;
-    if (lane == k) {
-      a[0][c] = h.beta;
-      shared.tau[k] = h.tau;
-    }
+    a[0][c] = owner && lane == k ? h.beta : a[0][c];
+    if (lane == 0) store(&shared.products[k][first], dots);
+    if (threadIdx.x == 0) shared.tau[k] = h.tau, shared.scale[k] = h.scale;
   }
 
-  // Replaces R in the top rows by T, whose inverse has 1 / tau on its diagonal and V'V above it.
-  __device__ void form_t(const Shared &shared) {
+  // Scales the columns to V, and puts T in the place of R. The inverse of T has 1 / tau on its
+  // diagonal, and V'V above it.
+  __device__ void form_block(const Shared &shared) {
+    const double scale = lane < first + kColumns ? shared.scale[lane] : 0;
     double t[kColumns];
 #pragma unroll
     for (int j = 0; j < kColumns; j++) t[j] = lane == first + j;
-    for (int k = first + kColumns - 1; k > 0; k--) {
-      const double weight = lane < k ? -shared.products[k][lane] * shared.tau[k] : 0;
+#pragma unroll 4
+    for (int k = first + kColumns - 1; k >= 0; k--) {
+      const double weight = lane < k ? -shared.products[k][lane] * scale * shared.tau[k] : 0;
 #pragma unroll
       for (int j = 0; j < kColumns; j++) t[j] = fma(weight, __shfl_sync(kAllLanes, t[j], k), t[j]);
     }
 #pragma unroll
-    for (int j = 0; j < kColumns; j++)
+    for (int j = 0; j < kColumns; j++) {
+#pragma unroll
+      for (int r = 0; r < kRows; r++) a[r][j] *= shared.scale[first + j];
       if (lane <= first + j) a[0][j] = t[j] * shared.tau[lane];
+    }
   }
 
   __device__ void factor(Shared &shared, const cw_qr_view &view, const cw_qr_bundle &bundle,
                          cw_qr_cuts cuts) {
-    load(view, bundle);
     const int64_t row = lane < bundle.width ? view.slots[bundle.slots + lane] : -1;
+    load(view, bundle);
     const unsigned filled = __ballot_sync(kAllLanes, row >= 0);
     for (int group = 0; group < bundle.width; group += kColumns) {
 #pragma unroll
@@ -160,7 +164,7 @@ struct Panel {
     for (int j = 0; j < kColumns; j++) triangle[j] = lane <= first + j ? a[0][j] : 0;
     if (row >= 0) store(view.work + bundle.panel + row * bundle.stride + first, triangle);
     if (first == 0 && lane < bundle.pivots) view.live[bundle.first + lane] = shared.tau[lane] != 0;
-    form_t(shared);
+    form_block(shared);
 #pragma unroll
     for (int r = 0; r < kRows; r++) {
       const int i = r * kWarp + lane;
@@ -185,8 +189,8 @@ __global__ void __launch_bounds__(kThreads, 2)
 
 cw_status factor(const cw_context *context, const cw_qr_view *view, cw_qr_range bundles,
                  cw_qr_cuts cuts) {
-  return launch(context, factor_bundles, {bundles.end - bundles.begin, kThreads}, *view,
-                bundles.begin, cuts);
+  return launch_early(context, factor_bundles, {bundles.end - bundles.begin, kThreads}, *view,
+                      bundles.begin, cuts);
 }
 
 }  // namespace cw::qr
