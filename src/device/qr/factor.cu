@@ -2,6 +2,7 @@
 // the rows in turn. So sums stay within a warp, and a column costs one barrier: when its owner
 // shows it to the others.
 #include "device/qr/operations.cuh"
+#include "qr/reflection.h"
 
 namespace cw::qr {
 namespace {
@@ -32,23 +33,6 @@ __device__ __forceinline__ void sum_four(double (&values)[kColumns], int lane) {
 #pragma unroll
   for (int j = 0; j < kColumns; j++) values[j] = __shfl_sync(kAllLanes, sum, 8 * j);
 }
-
-// I - tau v v' maps x to beta e, where v = (x - beta e) * scale starts with 1.
-struct Reflection {
-  double beta;
-  double tau;
-  double scale;
-
-  __device__ Reflection(double head, double squares, double cut) {
-    const bool live = squares > cut * cut;
-    const double inverse_norm = rsqrt(live ? squares : 1);
-    const double diagonal = -copysign(live ? squares * inverse_norm : 1, head);
-    const double inverse = 1 / (head - diagonal);
-    beta = live ? diagonal : 0;
-    tau = live ? fma(fabs(head), inverse_norm, 1.0) : 0;
-    scale = live ? inverse : 0;
-  }
-};
 
 template <int kRows>
 struct Panel {
@@ -103,7 +87,7 @@ struct Panel {
     }
     squares = warp_sum(squares);
     sum_four(dots, lane);
-    const Reflection h(head, fma(head, head, squares), cut);
+    const cw_qr_reflection h = cw_qr_reflect(head, fma(head, head, squares), cut);
     x[0] = lane == k ? head - h.beta : x[0];
 #pragma unroll
     for (int j = 0; j < kColumns; j++)
@@ -152,8 +136,7 @@ struct Panel {
 #pragma unroll
       for (int c = 0; c < kColumns; c++) {
         const int k = group + c;
-        reflect(shared, k, c,
-                k >= bundle.pivots ? CW_QR_NOISE : (filled >> k & 1 ? cuts.filled : cuts.empty));
+        reflect(shared, k, c, cw_qr_cut(&bundle, cuts, k, filled >> k & 1));
       }
     }
     __syncthreads();
