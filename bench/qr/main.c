@@ -65,8 +65,14 @@ static int by_total(const void *a, const void *b) {
          (first[0] + first[1] < second[0] + second[1]);
 }
 
+static int64_t free_device_bytes(void) {
+  cw_device_info card;
+  return cw_device_describe(0, &card) == CW_OK ? card.free_bytes : 0;
+}
+
 /* The values and b start in pageable host memory, and x ends there. */
 static cw_status time_ours(const problem *p, const cw_sparse *matrix, int64_t budget, cw_qr **qr) {
+  const int64_t free_before = free_device_bytes();
   const double start = omp_get_wtime();
   CW_TRY(cw_qr_analyze(matrix, &(cw_qr_options){.budget = budget}, qr));
   const double analysis = omp_get_wtime() - start;
@@ -84,11 +90,12 @@ static cw_status time_ours(const problem *p, const cw_sparse *matrix, int64_t bu
   cw_qr_info info;
   cw_qr_describe(*qr, &info);
   report(p, analysis, median[0] + median[1]);
-  printf(
-      "  rank %d  %.1f Gflop\n%16sfirst run %.4f s  solve %.4f s  %d fronts  %d stages  %ld steps  "
-      "factors %ld MiB  peak %ld MiB",
-      info.rank, info.flops / 1e9, "", first, median[1], info.fronts, info.stages, (long)info.steps,
-      (long)(info.factor_bytes >> 20), (long)(info.peak_bytes >> 20));
+  printf("  rank %d  %.1f Gflop\n", info.rank, info.flops / 1e9);
+  printf("%16sfirst run %.4f s  solve %.4f s  %d fronts  %d stages  %ld steps\n", "", first,
+         median[1], info.fronts, info.stages, (long)info.steps);
+  printf("%16sMiB: factors %ld  least budget %ld  peak %ld  gone from the card %ld", "",
+         (long)(info.factor_bytes >> 20), (long)(info.least_bytes >> 20),
+         (long)(info.peak_bytes >> 20), (long)((free_before - free_device_bytes()) >> 20));
   return CW_OK;
 }
 

@@ -70,6 +70,15 @@ void cw_qr_destroy(cw_qr *qr) {
   free(qr);
 }
 
+cw_status cw_qr_reserve_landing(cw_qr *qr, int64_t values) {
+  if (values <= qr->landing_room) return CW_OK;
+  cw_arena_release(&qr->arena, qr->landing);
+  qr->arena.status = CW_OK; /* an earlier call may have run out of memory here */
+  qr->landing = cw_arena_take(&qr->arena, CW_PINNED, values, sizeof(double));
+  qr->landing_room = qr->landing ? values : 0;
+  return qr->arena.status;
+}
+
 void cw_qr_describe(const cw_qr *qr, cw_qr_info *info) {
   const cw_qr_plan *plan = &qr->plan;
   *info =

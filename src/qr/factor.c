@@ -18,18 +18,14 @@ static cw_status fetch_values(cw_qr *qr, const double **values) {
   cw_sparse_describe(qr->matrix, &csr);
   if (!*values && csr.type == CW_DOUBLE) *values = csr.values;
   if (*values && cw_locate(context, *values) != CW_DEVICE) return CW_OK;
-  if (!qr->fetched) {
-    qr->arena.status = CW_OK; /* an earlier call may have run out of memory here */
-    qr->fetched = cw_arena_take(&qr->arena, CW_PINNED, csr.entries, sizeof(double));
-    CW_TRY(qr->arena.status);
-  }
+  CW_TRY(cw_qr_reserve_landing(qr, csr.entries));
   const double *given = *values;
-  *values = qr->fetched;
-  if (given) return cw_copy(context, qr->fetched, given, csr.entries * sizeof(double));
+  *values = qr->landing;
+  if (given) return cw_copy(context, qr->landing, given, csr.entries * sizeof(double));
   const void *own = qr->problem.values; /* free until the values are arranged */
   CW_TRY(cw_sparse_export(qr->matrix, NULL, NULL, qr->problem.values));
   for (int32_t k = 0; k < csr.entries; k++)
-    qr->fetched[k] = csr.type == CW_FLOAT   ? ((const float *)own)[k]
+    qr->landing[k] = csr.type == CW_FLOAT   ? ((const float *)own)[k]
                      : csr.type == CW_INT64 ? (double)((const int64_t *)own)[k]
                                             : ((const double *)own)[k];
   return CW_OK;

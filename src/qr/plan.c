@@ -57,7 +57,7 @@ static int64_t place_system(cw_qr_plan *plan, cw_arena *device) {
   return bytes;
 }
 
-/* A step takes a GPU about 30 microseconds however little is in it, so a long thin chain of fronts
+/* A step takes a GPU about 50 microseconds however little is in it, so a long thin chain of fronts
  * is done sooner by one core. */
 static bool suits_gpu(const cw_qr_schedule *schedule) {
   const double flops_per_step_of_one_core = 3e5;

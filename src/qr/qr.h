@@ -31,8 +31,9 @@ struct cw_qr {
   double tolerance; /* the caller's, or 0 */
   int64_t peak_bytes;
   uint8_t *dead;   /* the columns that the plan expects to be dependent */
-  double *fetched; /* values that were not doubles in host memory */
-  double *norms;   /* of the scaled columns of B */
+  double *landing; /* pinned room for arrays that are not doubles in host memory */
+  int64_t landing_room;
+  double *norms; /* of the scaled columns of B */
 
   /* The results of the latest factorisation. */
   int32_t rank;
@@ -44,6 +45,8 @@ struct cw_qr {
   bool rows_ordered;     /* only products with Q need that */
   cw_qr_second second;
 };
+
+cw_status cw_qr_reserve_landing(cw_qr *qr, int64_t values);
 
 /* Lists the entries of R in host memory. Its columns are those of B P if `permuted`, else of B. */
 cw_status cw_qr_list_r(const cw_qr *qr, cw_arena *arena, bool permuted, cw_coo *r);

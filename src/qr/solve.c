@@ -81,7 +81,7 @@ cw_status cw_qr_multiply(cw_qr *qr, bool transpose, int32_t count, const double 
   return transform(qr, CW_QR_APPLY_Q, count, &ordered, x, &plain, y);
 }
 
-/* A call's arrays, and stand-ins in host memory for those on the device. */
+/* A call's arrays, or stand-ins in host memory for those on the device. */
 typedef struct {
   cw_arena scratch;
   const double *in;
@@ -90,22 +90,23 @@ typedef struct {
   size_t out_bytes;
 } operands;
 
-static cw_status open_operands(const cw_qr *qr, int32_t count, const double *in, int32_t in_rows,
+static cw_status open_operands(cw_qr *qr, int32_t count, const double *in, int32_t in_rows,
                                double *out, int32_t out_rows, operands *call) {
   static double nothing; /* stands for an absent array of no values */
   const cw_context *context = qr->problem.context;
-  const size_t size = count * sizeof(double);
   *call = (operands){{.context = context}, in ? in : &nothing, out ? out : &nothing, NULL, 0};
   CW_REQUIRE(count >= 0, "the number of vectors cannot be %d", count);
   CW_REQUIRE(!count || ((in || !in_rows) && (out || !out_rows)), "an array of vectors is NULL");
-  if (cw_locate(context, in) == CW_DEVICE)
-    call->in = cw_arena_copy(&call->scratch, CW_HOST, in, in_rows, size);
-  if (cw_locate(context, out) == CW_DEVICE) {
-    call->out = cw_arena_take(&call->scratch, CW_HOST, out_rows, size);
+  const int64_t in_values = cw_locate(context, in) == CW_DEVICE ? (int64_t)in_rows * count : 0;
+  const int64_t out_values = cw_locate(context, out) == CW_DEVICE ? (int64_t)out_rows * count : 0;
+  CW_TRY(cw_qr_reserve_landing(qr, in_values + out_values));
+  if (in_values) call->in = qr->landing;
+  if (out_values) {
+    call->out = qr->landing + in_values;
     call->destination = out;
-    call->out_bytes = out_rows * size;
+    call->out_bytes = out_values * sizeof(double);
   }
-  return call->scratch.status;
+  return cw_copy(context, qr->landing, in, in_values * sizeof(double));
 }
 
 static cw_status close_operands(operands *call, cw_status status) {

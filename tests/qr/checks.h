@@ -119,6 +119,17 @@ struct Factors {
   }
 };
 
+// No diagonal entry is small, yet one singular value is about slope^-size.
+inline Rows<> steep_bidiagonal(int32_t size, double slope) {
+  Rows<> a = {size};
+  for (int32_t i = 0; i < size; i++) {
+    a.add(i, 1);
+    if (i + 1 < size) a.add(i + 1, -slope);
+    a.end_row();
+  }
+  return a;
+}
+
 // A random matrix in which `copies` columns repeat others.
 inline Rows<> with_repeats(int32_t height, int32_t width, int32_t copies, unsigned seed) {
   Rows<> columns = random_rows(

@@ -137,14 +137,8 @@ TEST(Qr, KeepsTheRankAndResidualWhenTheFirstColumnsAreAPoorBasis) {
   EXPECT_LE(test::distance(other.solve(c), shortest), 1e-8 * test::norm(shortest));
 }
 
-// No diagonal entry is small, yet one singular value is 2^-80.
 TEST(Qr, FindsADependenceThatNoSingleColumnShows) {
-  Rows<> a = {80};
-  for (int32_t i = 0; i < 80; i++) {
-    a.add(i, 1);
-    if (i < 79) a.add(i + 1, -2);
-    a.end_row();
-  }
+  const Rows<> a = test::steep_bidiagonal(80, 2);
   for (const Rows<> &rows : {a, test::transposed(a)}) {
     const Factors factors(rows);
     EXPECT_EQ(factors.info().rank, 79);

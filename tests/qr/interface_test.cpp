@@ -58,11 +58,11 @@ TEST(QrInterface, RefusesAFullRowThatWouldFillAnyMemory) {
 
 TEST(QrInterface, AllocatesNothingToFactorAndSolveAgain) {
   const test::Factors factors(test::with_repeats(60, 40, 3, 1));
-  const test::Vector b(60, 1);
-  test::Vector x(40);
+  const test::Array<double> b(test::Vector(60, 1));
+  const test::Array<double> x(test::Vector(40, 0));
   const int64_t before = test::allocations();
   ASSERT_OK(cw_qr_factor(factors.qr, factors.a.values.data()));
-  ASSERT_OK(cw_qr_solve(factors.qr, 1, b.data(), x.data()));
+  ASSERT_OK(cw_qr_solve(factors.qr, 1, b, x));
   EXPECT_EQ(test::allocations(), before);
 }
 
@@ -73,17 +73,20 @@ cw_status use_everything(const cw_sparse *matrix, cw_qr_options options, double 
   int32_t permutation[16];
   cw_status status = cw_qr_analyze(matrix, &options, qr.out());
   if (status == CW_OK) status = cw_qr_factor(qr, nullptr);
-  if (status == CW_OK) status = cw_qr_solve(qr, 2, vectors, vectors);
+  if (status == CW_OK) status = cw_qr_solve(qr, 2, vectors, vectors + 32);
   if (status == CW_OK) status = cw_qr_apply_q(qr, true, 1, vectors, vectors);
   if (status == CW_OK) status = cw_qr_r(qr, r.out());
   return status == CW_OK ? cw_qr_permutation(qr, permutation) : status;
 }
 
 TEST(QrInterface, SurvivesEveryFailedAllocation) {
-  const test::Array<double> vectors(test::Vector(32, 1));
-  for (const int32_t copies : {1, 5}) {
-    const test::Rows<> tall = test::with_repeats(12, 8, copies, 1);
-    const test::Sparse matrix = test::upload((copies > 1 ? tall : test::transposed(tall)).csr());
+  const test::Array<double> vectors(test::Vector(64, 1));
+  // These take a second QR of the null space, of R', and of the damped matrix.
+  for (const test::Rows<> &a :
+       {test::transposed(test::with_repeats(12, 8, 1, 1)),
+        test::from_table<double>({{1, 2, 0, 0}, {0, 0, 1, 3}, {0, 0, 0, 0}, {0, 0, 0, 0}}),
+        test::steep_bidiagonal(8, 1000)}) {
+    const test::Sparse matrix = test::upload(a.csr());
     test::fail_each_allocation(
         [&] { return use_everything(matrix, {.solution = CW_QR_MINIMUM_NORM}, vectors); });
   }

@@ -1,6 +1,5 @@
 // Working within a memory budget.
 #include "qr/checks.h"
-#include "support/allocations.h"
 
 namespace {
 

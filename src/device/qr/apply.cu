@@ -1,36 +1,55 @@
-// Applying a bundle's block on the tensor cores. V and T lie in shared memory. A warp holds eight
-// columns C in registers and forms C' - C' V T V'. Each product leaves its result laid out as the
-// next one needs its left factor, so nothing passes between lanes or warps.
+// Applying a bundle's block on the tensor cores, to a strip of 16 columns C at a time. V and T lie
+// in shared memory. Each warp holds a quarter of the rows in registers and forms C' - C' V T V'. A
+// product leaves its result laid out as the next one needs its left factor, so the warps meet only
+// to add up C' V.
 #include "device/qr/operations.cuh"
 
 namespace cw::qr {
 namespace {
 
-constexpr int kThreads = 4 * kWarp;
-constexpr int kEdge = 8;  // of one product's result
-constexpr int kTiles = kPanel / kEdge;
-constexpr int kGroups = CW_QR_HEIGHT / kPanel;
+constexpr int kWarps = 4;
+constexpr int kThreads = kWarps * kWarp;
+constexpr int kEdge = 8;
+constexpr int kStrip = 2 * kEdge;
+constexpr int kPieces = kPanel / kEdge;
 constexpr int kStride = kPanel + 4;
+static_assert(kWarps * kEdge == kPanel);
+
+// A lane's share of a 16 by 8 matrix: lane 4g + q holds entry [g + 8h][2q + e] at [h][e].
+using Piece = double[2][2];
 
 struct Shared {
   double v[CW_QR_HEIGHT][kStride];
-  double t[kPanel][kStride];   // negated
+  double t[kPanel][kStride];  // negated
+  double2 partial[kWarps][kPieces][2][kWarp];
   int64_t rows[CW_QR_HEIGHT];  // where each starts, or -1
 };
 
-// Lane 4g + q holds A[g][q] and B[q][g], and adds (A B)[g][2q] and the next entry to `sum`.
-__device__ __forceinline__ void multiply_add(double (&sum)[2], double a, double b) {
-#if __CUDA_ARCH__ >= 800
-  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-      : "+d"(sum[0]), "+d"(sum[1])
-      : "d"(a), "d"(b));
+// sum += a B, where lane 4g + q holds B[2q][g] and B[2q + 1][g].
+__device__ __forceinline__ void multiply_add(Piece &sum, const Piece &a, const double (&b)[2]) {
+#if __CUDA_ARCH__ >= 900
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, "
+      "{%8, %9}, {%0, %1, %2, %3};"
+      : "+d"(sum[0][0]), "+d"(sum[0][1]), "+d"(sum[1][0]), "+d"(sum[1][1])
+      : "d"(a[0][0]), "d"(a[1][0]), "d"(a[0][1]), "d"(a[1][1]), "d"(b[0]), "d"(b[1]));
+#elif __CUDA_ARCH__ >= 800
+#pragma unroll
+  for (int k = 0; k < 4; k++)
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+        : "+d"(sum[k % 2][0]), "+d"(sum[k % 2][1])
+        : "d"(a[k % 2][k / 2]), "d"(b[k / 2]));
 #else
   const int lane = threadIdx.x % kWarp;
-  for (int k = 0; k < 4; k++) {
-    const double left = __shfl_sync(kAllLanes, a, lane / 4 * 4 + k);
-    for (int e = 0; e < 2; e++)
-      sum[e] = fma(left, __shfl_sync(kAllLanes, b, (lane % 4 * 2 + e) * 4 + k), sum[e]);
-  }
+#pragma unroll 1
+  for (int q = 0; q < 4; q++)
+    for (int k = 0; k < 2; k++) {
+      const double left[] = {__shfl_sync(kAllLanes, a[0][k], lane / 4 * 4 + q),
+                             __shfl_sync(kAllLanes, a[1][k], lane / 4 * 4 + q)};
+      for (int e = 0; e < 2; e++) {
+        const double right = __shfl_sync(kAllLanes, b[k], (lane % 4 * 2 + e) * 4 + q);
+        for (int h = 0; h < 2; h++) sum[h][e] = fma(left[h], right, sum[h][e]);
+      }
+    }
 #endif
 }
 
@@ -58,11 +77,15 @@ __device__ __forceinline__ int shuffled(int n) {
   return n ^ (n >> 2);
 }
 
-// Unpacks a block, padded with zeros to whole groups of rows.
+// The rows that are worked on: a bundle's, and then zeros.
+__device__ __forceinline__ int padded_height(const cw_qr_bundle &bundle) {
+  return bundle.height <= 64 ? 64 : (bundle.height <= 128 ? 128 : CW_QR_HEIGHT);
+}
+
 __device__ void load_block(Shared &shared, const cw_qr_view &view, const cw_qr_bundle &bundle,
                            bool transpose) {
   const double *block = view.blocks + bundle.block;
-  const int height = (bundle.height + kPanel - 1) / kPanel * kPanel;
+  const int height = padded_height(bundle);
   constexpr int kPairs = kPanel / 2;
   for (int i = kPanel + threadIdx.x / kPairs; i < height; i += kThreads / kPairs) {
     const int j = threadIdx.x % kPairs * 2;
@@ -71,7 +94,6 @@ __device__ void load_block(Shared &shared, const cw_qr_view &view, const cw_qr_b
     else
       shared.v[i][j] = shared.v[i][j + 1] = 0;
   }
-  constexpr int kWarps = kThreads / kWarp;
   double top[kPanel / kWarps];
   const int j = threadIdx.x % kWarp;
 #pragma unroll
@@ -87,58 +109,108 @@ __device__ void load_block(Shared &shared, const cw_qr_view &view, const cw_qr_b
   }
 }
 
-// sums += left * right, for kPanel rows of `right`, or of its transpose.
+// sum += a times the 8 by 8 part of `matrix` at [i][j], or its transpose.
 template <bool kTransposed>
-__device__ __forceinline__ void multiply(double (&sums)[kTiles][2], const double (&left)[kTiles][2],
-                                         const double (*right)[kStride]) {
+__device__ __forceinline__ void multiply(Piece &sum, const Piece &a,
+                                         const double (*matrix)[kStride], int i, int j) {
+  const int outer = shuffled(threadIdx.x % kWarp / 4);
+  double b[2];
+#pragma unroll
+  for (int e = 0; e < 2; e++) {
+    const int inner = shuffled(threadIdx.x % 4 * 2 + e);
+    b[e] = kTransposed ? matrix[i + outer][j + inner] : matrix[i + inner][j + outer];
+  }
+  multiply_add(sum, a, b);
+}
+
+__device__ __forceinline__ void add_across_warps(Shared &shared, Piece (&sums)[kPieces]) {
   const int lane = threadIdx.x % kWarp;
+  __syncthreads();
 #pragma unroll
-  for (int k = 0; k < 2 * kTiles; k++) {
-    const int inner = k / 2 * kEdge + shuffled(lane % 4 * 2 + k % 2);
+  for (int k = 0; k < 2 * kPieces; k++)
+    shared.partial[threadIdx.x / kWarp][k / 2][k % 2][lane] =
+        make_double2(sums[k / 2][k % 2][0], sums[k / 2][k % 2][1]);
+  __syncthreads();
 #pragma unroll
-    for (int tile = 0; tile < kTiles; tile++) {
-      const int outer = tile * kEdge + shuffled(lane / 4);
-      multiply_add(sums[tile], left[k / 2][k % 2],
-                   kTransposed ? right[outer][inner] : right[inner][outer]);
+  for (int k = 0; k < 2 * kPieces; k++) {
+    double2 sum = shared.partial[0][k / 2][k % 2][lane];
+#pragma unroll
+    for (int warp = 1; warp < kWarps; warp++) {
+      const double2 part = shared.partial[warp][k / 2][k % 2][lane];
+      sum.x += part.x, sum.y += part.y;
     }
+    sums[k / 2][k % 2][0] = sum.x, sums[k / 2][k % 2][1] = sum.y;
   }
 }
 
-// Calls visit(value, entry) for each of a lane's values in one group that stands for an entry.
-template <class Visit>
-__device__ __forceinline__ void visit_group(const Shared &shared, int group, double *column,
-                                            double (&values)[kTiles][2], Visit visit) {
-#pragma unroll
-  for (int k = 0; k < 2 * kTiles; k++) {
-    const int64_t row =
-        shared.rows[group * kPanel + k / 2 * kEdge + shuffled(threadIdx.x % 4 * 2 + k % 2)];
-    if (column && row >= 0) visit(values[k / 2][k % 2], column[row]);
-  }
-}
+// A warp's rows of a strip: eight from each group of kPanel.
+template <int kGroups>
+struct Strip {
+  Piece c[kGroups];
 
-__device__ __forceinline__ void apply_block(const Shared &shared, int height, double *matrix,
-                                            int begin, int end) {
-  for (int strip = begin + threadIdx.x / kWarp * kEdge; strip < end;
-       strip += kThreads / kWarp * kEdge) {
-    const int j = strip + threadIdx.x % kWarp / 4;
-    double *column = j < end ? matrix + j : nullptr;
-    double c[kGroups][kTiles][2] = {};
-    double cv[kTiles][2] = {};
-    double cvt[kTiles][2] = {};
+  static __device__ int first_row(int group) {
+    return group * kPanel + threadIdx.x / kWarp * kEdge;
+  }
+
+  // Calls act(value, whether it stands for an entry, where that lies) for each value.
+  template <class Act>
+  __device__ __forceinline__ void visit(const Shared &shared, int begin, int end, Act act) {
 #pragma unroll
-    for (int g = 0; g < kGroups; g++)
-      if (g * kPanel < height)
-        visit_group(shared, g, column, c[g], [](double &value, double &entry) { value = entry; });
+    for (int k = 0; k < 2 * kGroups; k++) {
+      const int64_t row = shared.rows[first_row(k / 2) + shuffled(threadIdx.x % 4 * 2 + k % 2)];
 #pragma unroll
-    for (int g = 0; g < kGroups; g++)
-      if (g * kPanel < height) multiply<false>(cv, c[g], shared.v + g * kPanel);
-    multiply<false>(cvt, cv, shared.t);
-#pragma unroll
-    for (int g = 0; g < kGroups; g++) {
-      if (g * kPanel >= height) continue;
-      multiply<true>(c[g], cvt, shared.v + g * kPanel);
-      visit_group(shared, g, column, c[g], [](double &value, double &entry) { entry = value; });
+      for (int h = 0; h < 2; h++) {
+        const int j = begin + threadIdx.x % kWarp / 4 + h * kEdge;
+        act(c[k / 2][h][k % 2], row >= 0 && j < end, row + j);
+      }
     }
+  }
+
+  __device__ __forceinline__ void load(const Shared &shared, double *matrix, int begin, int end) {
+    visit(shared, begin, end,
+          [=](double &value, bool exists, int64_t at) { value = exists ? matrix[at] : 0; });
+  }
+
+  __device__ __forceinline__ void store(const Shared &shared, double *matrix, int begin, int end) {
+    visit(shared, begin, end, [=](double &value, bool exists, int64_t at) {
+      if (exists) matrix[at] = value;
+    });
+  }
+
+  __device__ __forceinline__ void reflect(Shared &shared) {
+    Piece cv[kPieces] = {};
+    Piece cvt[kPieces] = {};
+#pragma unroll
+    for (int g = 0; g < kGroups; g++)
+#pragma unroll
+      for (int p = 0; p < kPieces; p++)
+        multiply<false>(cv[p], c[g], shared.v, first_row(g), p * kEdge);
+    add_across_warps(shared, cv);
+#pragma unroll
+    for (int k = 0; k < kPieces; k++)
+#pragma unroll
+      for (int p = 0; p < kPieces; p++)
+        multiply<false>(cvt[p], cv[k], shared.t, k * kEdge, p * kEdge);
+#pragma unroll
+    for (int p = 0; p < kPieces; p++)
+#pragma unroll
+      for (int g = 0; g < kGroups; g++)
+        multiply<true>(c[g], cvt[p], shared.v, first_row(g), p * kEdge);
+  }
+};
+
+// Each strip is on its way while the one before it is reflected.
+template <int kGroups>
+__device__ __forceinline__ void apply_block(Shared &shared, double *matrix, int begin, int end) {
+  Strip<kGroups> next;
+  next.load(shared, matrix, begin, end);
+  await_fetches();
+#pragma unroll 1
+  for (; begin < end; begin += kStrip) {
+    Strip<kGroups> strip = next;
+    if (begin + kStrip < end) next.load(shared, matrix, begin + kStrip, end);
+    strip.reflect(shared);
+    strip.store(shared, matrix, begin, end);
   }
 }
 
@@ -164,10 +236,15 @@ __global__ void __launch_bounds__(kThreads, 2)
                         : bundle.panel + rows[k] * bundle.stride;
     shared.rows[k * kThreads + threadIdx.x] = rows[k];
   }
+  __syncthreads();
   await_turn();
   if (!origins) load_block(shared, view, bundle, transpose);
-  await_fetches();
-  apply_block(shared, bundle.height, origins ? vectors : view.work, tile.begin, tile.end);
+  double *matrix = origins ? vectors : view.work;
+  switch (padded_height(bundle) / kPanel) {
+    case 2: return apply_block<2>(shared, matrix, tile.begin, tile.end);
+    case 4: return apply_block<4>(shared, matrix, tile.begin, tile.end);
+    default: return apply_block<CW_QR_HEIGHT / kPanel>(shared, matrix, tile.begin, tile.end);
+  }
 }
 
 }  // namespace
