@@ -1,10 +1,11 @@
 cellwise_find(OPENBLAS cblas.h openblas)
 if(TARGET test_qr_support AND CELLWISE_HAVE_OPENBLAS)
   add_executable(bench_qr main.c)
-  target_link_libraries(bench_qr PRIVATE test_qr_support cellwise::found::OPENBLAS OpenMP::OpenMP_C)
+  target_link_libraries(bench_qr PRIVATE test_qr_support cellwise::found::OPENBLAS
+                        cellwise::found::COLAMD OpenMP::OpenMP_C)
   if(TARGET CUDA::cusolver)
     target_sources(bench_qr PRIVATE cusolver.cu)
     target_compile_definitions(bench_qr PRIVATE WITH_CUSOLVER)
-    target_link_libraries(bench_qr PRIVATE CUDA::cusolver CUDA::cusparse cellwise::found::COLAMD)
+    target_link_libraries(bench_qr PRIVATE CUDA::cusolver CUDA::cusparse)
   endif()
 endif()

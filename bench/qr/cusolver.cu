@@ -1,18 +1,14 @@
 #include "cusolver.h"
 
 #define DISABLE_CUSOLVER_DEPRECATED
-#include <colamd.h>
 #include <cusolverSp.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <memory>
-#include <numeric>
 #include <string>
-#include <vector>
 
 namespace {
 
@@ -49,22 +45,6 @@ T *upload(const Buffer &buffer, const T *values, size_t count) {
   return static_cast<T *>(buffer.get());
 }
 
-// Each column's place in COLAMD's order.
-std::vector<int> place_columns(const cw_csr &a) {
-  std::vector<int> starts(a.columns + 1);
-  std::vector<int> rows(colamd_recommended(a.entries, a.rows, a.columns));
-  for (int k = 0; k < a.entries; k++) starts[a.column_indices[k]]++;
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (int i = a.rows - 1; i >= 0; i--)
-    for (int k = a.row_starts[i]; k < a.row_starts[i + 1]; k++)
-      rows[--starts[a.column_indices[k]]] = i;
-  int outcome[COLAMD_STATS];
-  colamd(a.rows, a.columns, int(rows.size()), rows.data(), starts.data(), nullptr, outcome);
-  std::vector<int> places(a.columns);
-  for (int j = 0; j < a.columns; j++) places[starts[j]] = j;
-  return places;
-}
-
 struct Peer {
   cusolverSpHandle_t handle = nullptr;
   cusparseMatDescr_t general = nullptr;
@@ -88,25 +68,13 @@ struct Peer {
 const char *cusolver_solve(const cw_csr *a, const double *b, double *x, int most_seconds,
                            double *analysis_seconds, double *numeric_seconds) {
   const int m = a->rows, n = a->columns, entries = a->entries;
-  const std::vector<int> places = place_columns(*a);
-  std::vector<int> sources(entries), columns(entries);
-  std::vector<double> values(entries), solution(n);
-  std::iota(sources.begin(), sources.end(), 0);
-  const auto place = [&](int k) { return places[a->column_indices[k]]; };
-  for (int i = 0; i < m; i++)
-    std::sort(sources.begin() + a->row_starts[i], sources.begin() + a->row_starts[i + 1],
-              [&](int k, int l) { return place(k) < place(l); });
-  for (int k = 0; k < entries; k++) {
-    columns[k] = place(sources[k]);
-    values[k] = static_cast<const double *>(a->values)[sources[k]];
-  }
-
+  const auto *values = static_cast<const double *>(a->values);
   const Peer peer;
   const Buffer buffers[] = {allocate((m + 1) * sizeof(int)), allocate(entries * sizeof(int)),
                             allocate(entries * sizeof(double)), allocate(m * sizeof(double)),
                             allocate(n * sizeof(double))};
   const int *starts = upload(buffers[0], a->row_starts, m + 1);
-  const int *indices = upload(buffers[1], columns.data(), entries);
+  const int *indices = upload(buffers[1], a->column_indices, entries);
   size_t kept_bytes = 0, work_bytes = 0;
   cusolverStatus_t status = CUSOLVER_STATUS_SUCCESS;
   *analysis_seconds = time_within(most_seconds, "analysis", [&] {
@@ -124,12 +92,11 @@ const char *cusolver_solve(const cw_csr *a, const double *b, double *x, int most
   const std::string analysed = "analysis " + std::to_string(*analysis_seconds) + " s  numeric";
   *numeric_seconds = time_within(most_seconds, analysed, [&] {
     status = cusolverSpDcsrqrsvBatched(
-        peer.handle, m, n, entries, peer.general, upload(buffers[2], values.data(), entries),
-        starts, indices, upload(buffers[3], b, m), static_cast<double *>(buffers[4].get()), 1,
-        peer.info, work.get());
-    cudaMemcpy(solution.data(), buffers[4].get(), n * sizeof(double), cudaMemcpyDeviceToHost);
+        peer.handle, m, n, entries, peer.general, upload(buffers[2], values, entries), starts,
+        indices, upload(buffers[3], b, m), static_cast<double *>(buffers[4].get()), 1, peer.info,
+        work.get());
+    cudaMemcpy(x, buffers[4].get(), n * sizeof(double), cudaMemcpyDeviceToHost);
   });
   if (status != CUSOLVER_STATUS_SUCCESS) return "refused by its factorisation";
-  for (int j = 0; j < n; j++) x[j] = solution[places[j]];
   return nullptr;
 }

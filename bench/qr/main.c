@@ -1,4 +1,5 @@
 /* Sparse QR beside its peers: bench_qr SOLVER[,SOLVER...] PROBLEM... */
+#include <colamd.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -122,15 +123,50 @@ static cw_status run_spqr(const problem *p, int threads) {
 }
 
 #ifdef WITH_CUSOLVER
-static cw_status run_cusolver(const problem *p, int most_seconds) {
+/* The same matrix with its columns in COLAMD's order. */
+static cw_status reorder(cw_arena *arena, const cw_csr *a, cw_sparse **ordered) {
+  const size_t room = colamd_recommended(a->entries, a->rows, a->columns);
+  int32_t *rows = CW_NEW(arena, int32_t, (int64_t)room);
+  int32_t *order = CW_NEW(arena, int32_t, a->columns + 1);
+  int32_t *places = CW_NEW(arena, int32_t, a->columns);
+  CW_TRY(arena->status);
+  for (int32_t k = 0; k < a->entries; k++) order[a->column_indices[k]]++;
+  for (int32_t j = 0; j < a->columns; j++) order[j + 1] += order[j];
+  for (int32_t i = a->rows - 1; i >= 0; i--)
+    for (int32_t k = a->row_starts[i]; k < a->row_starts[i + 1]; k++)
+      rows[--order[a->column_indices[k]]] = i;
+  int outcome[COLAMD_STATS];
+  CW_REQUIRE(colamd(a->rows, a->columns, (int)room, rows, order, NULL, outcome), "COLAMD failed");
+  for (int32_t j = 0; j < a->columns; j++) places[order[j]] = j;
+  int32_t *columns = rows;
+  for (int32_t k = 0; k < a->entries; k++) columns[k] = places[a->column_indices[k]];
+  cw_csr csr = *a;
+  csr.column_indices = columns;
+  return cw_sparse_create_csr(arena->context, &csr, ordered);
+}
+
+static void time_cusolver(problem p, const cw_sparse *ordered, int most_seconds) {
   double analysis = 0;
   double numeric = 0;
-  const char *refusal = cusolver_solve(&p->a, p->b, p->x, most_seconds, &analysis, &numeric);
+  cw_sparse_describe(ordered, &p.a);
+  const char *refusal = cusolver_solve(&p.a, p.b, p.x, most_seconds, &analysis, &numeric);
   if (refusal)
     fputs(refusal, stdout);
   else
-    report(p, analysis, numeric);
-  return CW_OK;
+    report(&p, analysis, numeric);
+}
+
+static cw_status run_cusolver(const problem *p, int most_seconds) {
+  cw_context *cpu = NULL;
+  CW_TRY(cw_context_create(&(cw_context_options){.backend = CW_BACKEND_CPU}, &cpu));
+  cw_arena arena = {.context = cpu};
+  cw_sparse *ordered = NULL;
+  const cw_status status = reorder(&arena, &p->a, &ordered);
+  if (status == CW_OK) time_cusolver(*p, ordered, most_seconds);
+  cw_sparse_destroy(ordered);
+  cw_arena_free(&arena);
+  cw_context_destroy(cpu);
+  return status;
 }
 #endif
 

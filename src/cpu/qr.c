@@ -141,11 +141,11 @@ CLONED static void factor_bundle(const cw_qr_view *view, const cw_qr_bundle *bun
   const int32_t *slots = view->slots + bundle->slots;
   double *front = view->work + bundle->panel;
   panel p;
-  for (int32_t i = 0; i < bundle->height; i++) {
-    const int32_t count = slots[i] < 0 ? 0 : bundle->width;
-    const double *row = front + cw_max(slots[i], 0) * bundle->stride;
-    for (int32_t j = 0; j < CW_QR_PANEL; j++) p.a[i][j] = j < count ? row[j] : 0;
-  }
+  memset(p.a, 0, sizeof(double) * CW_QR_PANEL * bundle->height);
+  memset(p.tau, 0, sizeof p.tau);
+  for (int32_t i = 0; i < bundle->height; i++)
+    if (slots[i] >= 0)
+      memcpy(p.a[i], front + (int64_t)slots[i] * bundle->stride, bundle->width * sizeof(double));
   if (bundle->width <= CW_QR_PANEL / 2)
     reflect_panel(&p, bundle, slots, cuts, CW_QR_PANEL / 2);
   else
@@ -181,7 +181,7 @@ CW_INLINE void add_multiple(double factor, const double *restrict from, double *
 
 CLONED static void apply_to_column(const double *block, int32_t height, int32_t width,
                                    double *const *rows, int32_t column, bool transpose) {
-  double x[CW_QR_HEIGHT];
+  double x[CW_QR_HEIGHT] = {0};
   double vx[CW_QR_PANEL] = {0};
   double tvx[CW_QR_PANEL] = {0};
   for (int32_t i = 0; i < height; i++) x[i] = rows[i] ? rows[i][column] : 0;

@@ -51,7 +51,7 @@ static cw_status reserve_front(scheduler *s, const cw_qr_front *front, int32_t r
                          sizeof(cw_qr_row));
   CW_TRY(s->kept->status);
   const int64_t needed = (int64_t)rows + patience(front, rows) + 2 * CW_QR_HEIGHT;
-  if (needed <= s->scratch_room) return CW_OK;
+  if (s->entering && needed <= s->scratch_room) return CW_OK;
   const int64_t room = s->scratch_room = 2 * needed;
   cw_arena_free(&s->scratch);
   s->keys = CW_NEW(&s->scratch, int32_t, room);

@@ -21,9 +21,8 @@ static bool exchange(const cw_qr *qr, const layout *side, const double *in, doub
                      int64_t stride) {
   const int32_t length = side->by_column ? qr->problem.tree.columns : qr->problem.tree.rows;
   const int64_t count = qr->plan.system.count;
-  const int threads = length * count < CW_QR_PARALLEL ? 1 : qr->problem.cpu.threads;
   bool finite = true;
-#pragma omp parallel for num_threads(threads) reduction(& : finite)
+#pragma omp parallel for num_threads(cw_qr_team(qr, length *count)) reduction(& : finite)
   for (int32_t i = 0; i < length; i++) {
     double *mine = array_of(qr, side) + (side->mine ? side->mine[i] : i) * count;
     const int64_t theirs = (side->theirs ? side->theirs[i] : i) * stride;

@@ -28,26 +28,24 @@ typedef struct {
   int32_t *number_of; /* each column of the matrix, as eliminated */
 } builder;
 
-static cw_status list_rows(cw_arena *arena, const cw_csr *csr, cw_qr_lines *rows) {
-  rows->count = csr->rows;
-  rows->starts = cw_arena_copy(arena, CW_HOST, csr->row_starts, csr->rows + 1, sizeof(int32_t));
-  rows->indices = cw_arena_copy(arena, CW_HOST, csr->column_indices, csr->entries, sizeof(int32_t));
-  rows->sources = CW_NEW(arena, int32_t, csr->entries);
-  CW_TRY(arena->status);
-  for (int32_t k = 0; k < csr->entries; k++) rows->sources[k] = k;
-  return CW_OK;
-}
-
-static cw_status list_columns(cw_arena *arena, const cw_csr *csr, cw_qr_lines *columns) {
-  const cw_groups groups = cw_groups_make(arena, csr->column_indices, csr->entries, csr->columns);
-  *columns = (cw_qr_lines){csr->columns, groups.starts, CW_NEW(arena, int32_t, csr->entries),
+static cw_status list_lines(cw_arena *row_arena, cw_arena *column_arena, const cw_csr *csr,
+                            cw_qr_lines *rows, cw_qr_lines *columns) {
+  const size_t size = sizeof(int32_t);
+  *rows = (cw_qr_lines){csr->rows,
+                        cw_arena_copy(row_arena, CW_HOST, csr->row_starts, csr->rows + 1, size),
+                        cw_arena_copy(row_arena, CW_HOST, csr->column_indices, csr->entries, size),
+                        CW_NEW(row_arena, int32_t, csr->entries)};
+  CW_TRY(row_arena->status);
+  const cw_groups groups =
+      cw_groups_make(column_arena, csr->column_indices, csr->entries, csr->columns);
+  *columns = (cw_qr_lines){csr->columns, groups.starts, CW_NEW(column_arena, int32_t, csr->entries),
                            groups.items};
-  int32_t *row_of = CW_NEW(arena, int32_t, csr->entries);
-  CW_TRY(arena->status);
+  CW_TRY(column_arena->status);
+  int32_t *row_of = rows->sources; /* for now */
   for (int32_t i = 0; i < csr->rows; i++)
     for (int32_t k = csr->row_starts[i]; k < csr->row_starts[i + 1]; k++) row_of[k] = i;
   for (int32_t k = 0; k < csr->entries; k++) columns->indices[k] = row_of[groups.items[k]];
-  cw_arena_release(arena, row_of);
+  for (int32_t k = 0; k < csr->entries; k++) rows->sources[k] = k;
   return CW_OK;
 }
 
@@ -197,8 +195,8 @@ static cw_status find_columns(builder *b, cw_qr_tree *tree) {
 }
 
 static cw_status build(builder *b, const cw_csr *csr, bool transpose, cw_qr_tree *tree) {
-  CW_TRY((transpose ? list_columns : list_rows)(&b->scratch, csr, &b->rows));
-  CW_TRY((transpose ? list_rows : list_columns)(b->kept, csr, &tree->by_columns));
+  CW_TRY(transpose ? list_lines(b->kept, &b->scratch, csr, &tree->by_columns, &b->rows)
+                   : list_lines(&b->scratch, b->kept, csr, &b->rows, &tree->by_columns));
   tree->rows = b->rows.count;
   tree->columns = tree->by_columns.count;
   CW_TRY(cw_qr_etree_build(&b->scratch, &b->rows, &tree->by_columns, &b->etree));
