@@ -61,6 +61,13 @@ static cw_status solve(void *data) {
   return cw_qr_solve(task->qr, (int32_t)task->b.columns, task->b.values, task->x.values);
 }
 
+/* Times a step that refuses values that are not finite, and names their file if it does. */
+static cw_status time_step(cli_call *call, cw_status (*step)(void *), job *task, const char *path,
+                           double *seconds) {
+  const cw_status status = cli_time(call, settings.repeats, step, task, seconds);
+  return status == CW_ERROR_ARGUMENT ? CW_FAIL(status, "%s: %s", path, cw_last_error()) : status;
+}
+
 /* The residuals are those of the matrix itself, not of its factors. */
 static cw_status report_norms(cli_call *call, job *task) {
   const int64_t count = task->b.columns;
@@ -99,8 +106,8 @@ static cw_status compute(cli_call *call, job *task) {
   const double analysis_seconds = cli_seconds() - start;
   double factor_seconds = 0;
   double solve_seconds = 0;
-  CW_TRY(cli_time(call, settings.repeats, factor, task, &factor_seconds));
-  CW_TRY(cli_time(call, settings.repeats, solve, task, &solve_seconds));
+  CW_TRY(time_step(call, factor, task, call->operands[0], &factor_seconds));
+  CW_TRY(time_step(call, solve, task, call->operands[1], &solve_seconds));
 
   cw_qr_info info;
   cw_qr_describe(task->qr, &info);

@@ -29,7 +29,7 @@ static void count_users(int change) {
   {
     if (users == 0) threads = openblas_get_num_threads();
     users += change;
-    openblas_set_num_threads(users ? 1 : threads);
+    if (threads > 1) openblas_set_num_threads(users ? 1 : threads);
   }
 }
 

@@ -96,15 +96,17 @@ static cw_status is_negligible(const cw_qr_plan *plan, const cw_qr_front *front,
 }
 
 /* Factors, and finds the first column at which the plan went wrong, or -1: one that lives without
- * a row, or that died and wasted a row with something in it. */
+ * a row, or that died and wasted a row with something in it. Rows are read one by one, so after
+ * many of them it is quicker to plan again. */
 static cw_status attempt(cw_qr *qr, cw_qr_cuts cuts, double cut, int32_t *wrong) {
   const cw_qr_tree *tree = &qr->problem.tree;
+  int32_t rows_left = 1000;
   CW_TRY(cw_qr_run_factor(&qr->plan, cuts));
   const uint8_t *live = live_columns(qr);
   for (const cw_qr_front *front = tree->fronts; front < tree->fronts + tree->front_count; front++)
     for (int32_t j = front->first; j < front[1].first; j++) {
       bool right = live[j] == (qr->plan.schedule.pivot_rows[j] >= 0);
-      if (!right && !live[j])
+      if (!right && !live[j] && rows_left-- > 0)
         CW_TRY(is_negligible(&qr->plan, front, j - front->first, cut, &right));
       *wrong = j;
       if (!right) return CW_OK;

@@ -125,7 +125,8 @@ static cw_status renumber(builder *b, cw_qr_tree *tree) {
       cw_groups_make(&b->scratch, b->front_of, tree->columns, tree->front_count);
   b->number_of = CW_NEW(&b->scratch, int32_t, tree->columns);
   CW_TRY(b->scratch.status);
-  tree->front_rows = cw_groups_make(b->kept, leaders, tree->rows, tree->front_count);
+  const cw_groups rows = cw_groups_make(b->kept, leaders, tree->rows, tree->front_count);
+  tree->front_rows = rows;
   tree->order = CW_NEW(b->kept, int32_t, tree->columns);
   tree->entry_starts = CW_NEW(b->kept, int32_t, tree->rows + 1);
   CW_TRY(b->kept->status);
@@ -133,8 +134,8 @@ static cw_status renumber(builder *b, cw_qr_tree *tree) {
     tree->order[j] = b->etree.order[nodes.items[j]];
     b->number_of[tree->order[j]] = j;
   }
-  for (int32_t p = 0; p < tree->front_rows.starts[tree->front_count]; p++) {
-    const int32_t *start = &b->rows.starts[tree->front_rows.items[p]];
+  for (int32_t p = 0; p < rows.starts[tree->front_count]; p++) {
+    const int32_t *start = &b->rows.starts[rows.items[p]];
     tree->entry_starts[p + 1] = tree->entry_starts[p] + start[1] - start[0];
   }
   return CW_OK;

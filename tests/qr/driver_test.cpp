@@ -47,4 +47,11 @@ TEST_F(QrDriver, RefusesAMismatchedVectorAndTooSmallABudget) {
   EXPECT_THAT(cramped.err, HasSubstr("budget is 100"));
 }
 
+TEST_F(QrDriver, NamesTheFileThatIsNotFinite) {
+  test::write_values("bad.npy", 3, {1, INFINITY, 1});
+  const test::Outcome outcome = test::run_driver("qr a.mtx bad.npy");
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("bad.npy: "));
+}
+
 }  // namespace
