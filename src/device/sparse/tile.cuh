@@ -68,11 +68,12 @@ __device__ __forceinline__ T stream(const T *address) {
 
 // A label as one lane holds it.
 struct Tile {
-  int32_t index, row, entry;
-  uint32_t sizes, kinds, marks;
+  int32_t index, row = 0, entry = 0;
+  uint32_t sizes = 0, kinds = 0, marks = 0;
 
   __device__ Tile(const cw_tiling &tiling, int number) : index(number) {
-    const cw_tile_label *label = tiling.labels + min(number, tiling.tiles - 1);
+    if (index >= tiling.tiles) return;
+    const cw_tile_label *label = tiling.labels + index;
     const int4 words = __ldg(reinterpret_cast<const int4 *>(label));
     row = words.x;
     entry = words.y;
