@@ -9,13 +9,12 @@ namespace {
 
 TEST(Matrix, SortsAListAndAddsItsRepeats) {
   constexpr int32_t kHeight = 300, kWidth = 70, kListed = 20000;
-  std::minstd_rand random(3);
   std::vector<int32_t> rows, columns;
   std::vector<double> values;
   std::vector<std::map<int32_t, double>> sums(kHeight);
   for (int32_t k = 0; k < kListed; k++) {
-    rows.push_back(1 + 2 * static_cast<int32_t>(random() % (kHeight / 2 - 1)));
-    columns.push_back(static_cast<int32_t>(random() % kWidth));
+    rows.push_back(1 + 2 * (k * k % 1009 % (kHeight / 2 - 1)));
+    columns.push_back(k * 7919 % 1013 % kWidth);
     values.push_back(std::sin(k));
     sums[rows[k]][columns[k]] += values[k];
   }
