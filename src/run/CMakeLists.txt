@@ -5,7 +5,7 @@ option(CELLWISE_PLOTS "Let the driver draw plots, by calling gnuplot" ON)
 option(CELLWISE_MPI "Let the driver run under MPI if it is found" ON)
 
 add_library(cellwise_run STATIC
-  algebra.c baseline.c crew.c csv_text.c defaults.c grid.c grouping.c integrator.c pacer.c plot.c
+  algebra.c baseline.c crew.c csv_text.c defaults.c grid.c grouping.c integrator.c plot.c
   progress.c quantity.c ranks.c recorder.c results.c run.c sample.c table.c
   table_csv.c twilight.c
 )

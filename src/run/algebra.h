@@ -1,5 +1,4 @@
-/* The vector, matrix and linear solver that one CVODE works with: cellwise's, or the baseline's.
- * Element k of cell c lies at k * cells + c. */
+/* The vector, matrix and linear solver that one CVODE works with: cellwise's, or the baseline's. */
 #ifndef CELLWISE_RUN_ALGEBRA_H
 #define CELLWISE_RUN_ALGEBRA_H
 
@@ -20,6 +19,7 @@ typedef struct {
 } cw_problem;
 
 typedef struct {
+  cw_layout layout;
   N_Vector y;
   SUNMatrix jacobian;
   SUNLinearSolver solver;
@@ -35,7 +35,7 @@ cw_status cw_batch_algebra(const cw_problem *problem, const cw_context *context,
 cw_status cw_klu_algebra(const cw_mechanism_info *info, SUNContext sundials, cw_algebra *algebra);
 void cw_algebra_free(cw_algebra *algebra);
 
-/* The back end's memory that each cell takes in a batch's CVODE, kinetics and pacer. */
+/* The back end's memory that each cell takes in a batch's CVODE and kinetics. */
 cw_status cw_batch_bytes_per_cell(const cw_problem *problem, const cw_context *context,
                                   int64_t *bytes);
 

@@ -8,10 +8,9 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
-#include "run/pacer.h"
 #include "run/twilight.h"
 
-enum { STEPS_PER_CALL = 200, RECOVERIES = 4, BLOCK = 16 };
+enum { STEPS_PER_CALL = 200, RECOVERIES = 4 };
 
 /* In the dark nothing changes, and an unbounded step could cross the whole of the next day. */
 static const double LONGEST_DIURNAL_STEP = 1800;
@@ -23,10 +22,10 @@ struct cw_integrator {
   cw_kinetics *kinetics;
   SUNContext sundials;
   cw_algebra algebra;
-  cw_pacer pacer;
   void *cvode;
   double *buffer;     /* concentrations or conditions, on their way to or from the back end */
-  double *conditions; /* on a GPU, their place there */
+  double *conditions; /* these two lie in the back end's memory */
+  double *paces;
   cw_arena arena;
 
   const cw_grid *grid;
@@ -44,14 +43,15 @@ struct cw_integrator {
   cw_status callback; /* the first error in a callback */
 };
 
-static cw_state state_of(cw_integrator *integrator, double clock, N_Vector y) {
-  cw_state state = {.strides = {1, integrator->size}};
-  if (integrator->stage > 0)
-    state.times = cw_pacer_times(&integrator->pacer, clock);
-  else
-    state.time = integrator->origin + clock;
-  state.y = integrator->algebra.numbers(y);
-  return state;
+static cw_strides strides_of(const cw_integrator *integrator, int64_t per_cell) {
+  return cw_layout_strides(integrator->algebra.layout, integrator->size, per_cell);
+}
+
+static cw_state state_of(const cw_integrator *integrator, double clock, N_Vector y) {
+  return (cw_state){.time = integrator->origin + clock,
+                    .paces = integrator->stage > 0 ? integrator->paces : NULL,
+                    .y = integrator->algebra.numbers(y),
+                    .strides = strides_of(integrator, integrator->problem->info.species)};
 }
 
 static int right_hand_side(sunrealtype clock, N_Vector y, N_Vector f, void *data) {
@@ -59,7 +59,6 @@ static int right_hand_side(sunrealtype clock, N_Vector y, N_Vector f, void *data
   const cw_state state = state_of(integrator, clock, y);
   integrator->callback =
       cw_kinetics_rhs(integrator->kinetics, &state, integrator->algebra.numbers(f), state.strides);
-  if (integrator->stage > 0) cw_pacer_scale_rhs(&integrator->pacer, f);
   return integrator->callback == CW_OK ? 0 : -1;
 }
 
@@ -68,10 +67,10 @@ static int jacobian(sunrealtype clock, N_Vector y, N_Vector f, SUNMatrix matrix,
   (void)f, (void)spare1, (void)spare2, (void)spare3;
   cw_integrator *integrator = data;
   const cw_state state = state_of(integrator, clock, y);
-  double *entries = integrator->algebra.entries(matrix, &integrator->problem->info);
-  integrator->callback = cw_kinetics_jacobian(integrator->kinetics, &state, entries, state.strides);
-  if (integrator->callback == CW_OK && integrator->stage > 0)
-    integrator->callback = cw_pacer_scale_jacobian(&integrator->pacer, entries);
+  const cw_mechanism_info *info = &integrator->problem->info;
+  integrator->callback =
+      cw_kinetics_jacobian(integrator->kinetics, &state, integrator->algebra.entries(matrix, info),
+                           strides_of(integrator, info->entries));
   return integrator->callback == CW_OK ? 0 : -1;
 }
 
@@ -122,16 +121,16 @@ static cw_status create_parts(cw_integrator *made, cw_backend backend, int32_t d
   made->buffer =
       cw_arena_take(&made->arena, CW_PINNED, made->size * cw_max(info->species, info->conditions),
                     sizeof(double));
-  if (backend == CW_BACKEND_CUDA)
-    made->conditions =
-        cw_arena_take(&made->arena, CW_DEVICE, made->size * info->conditions, sizeof(double));
+  const cw_space space = cw_context_space(made->context);
+  made->conditions =
+      cw_arena_take(&made->arena, space, made->size * info->conditions, sizeof(double));
+  made->paces = cw_arena_take(&made->arena, space, made->size, sizeof(double));
   double *times = CW_NEW(&made->arena, double, 4 * made->size);
   CW_TRY(made->arena.status);
   made->stages = (cw_stages){made->size, times, times + made->size, times + 2 * made->size,
                              times + 3 * made->size};
   if (SUNContext_Create(CW_NO_COMM, &made->sundials) != 0)
     return CW_FAIL(CW_ERROR_MEMORY, "out of host memory for SUNDIALS");
-  made->pacer = (cw_pacer){.context = made->context, .cells = made->size, .info = info};
   CW_TRY(made->problem->solver == CW_RUN_KLU
              ? cw_klu_algebra(info, made->sundials, &made->algebra)
              : cw_batch_algebra(made->problem, made->context, made->size, made->sundials,
@@ -160,7 +159,6 @@ cw_status cw_integrator_create(const cw_problem *problem, cw_backend backend, in
 void cw_integrator_destroy(cw_integrator *integrator) {
   if (!integrator) return;
   CVodeFree(&integrator->cvode);
-  cw_pacer_free(&integrator->pacer);
   cw_algebra_free(&integrator->algebra);
   if (integrator->sundials) SUNContext_Free(&integrator->sundials);
   cw_kinetics_destroy(integrator->kinetics);
@@ -173,25 +171,22 @@ static int64_t cell_at(const cw_integrator *integrator, int64_t place) {
   return integrator->group.cells[cw_min(place, integrator->group.count - 1)];
 }
 
-/* The grid holds its numbers cell by cell. These two turn a few cells at a time, so that both sides
- * use whole cache lines. */
 static void gather(const cw_integrator *integrator, const double *from, int64_t per_cell) {
-  for (int64_t first = 0; first < integrator->size; first += BLOCK) {
-    const int64_t cells = cw_min(BLOCK, integrator->size - first);
-    const double *rows[BLOCK];
-    for (int64_t k = 0; k < cells; k++) rows[k] = from + cell_at(integrator, first + k) * per_cell;
+  const cw_strides to = strides_of(integrator, per_cell);
+  for (int64_t place = 0; place < integrator->size; place++) {
+    const double *values = from + cell_at(integrator, place) * per_cell;
     for (int64_t i = 0; i < per_cell; i++)
-      for (int64_t k = 0; k < cells; k++)
-        integrator->buffer[i * integrator->size + first + k] = rows[k][i];
+      integrator->buffer[place * to.cell + i * to.entry] = values[i];
   }
 }
 
 static void scatter(const cw_integrator *integrator, double *to, int64_t per_cell) {
-  const cw_group group = integrator->group;
-  for (int64_t first = 0; first < group.count; first += BLOCK)
+  const cw_strides from = strides_of(integrator, per_cell);
+  for (int64_t place = 0; place < integrator->group.count; place++) {
+    double *values = to + cell_at(integrator, place) * per_cell;
     for (int64_t i = 0; i < per_cell; i++)
-      for (int64_t place = first; place < cw_min(first + BLOCK, group.count); place++)
-        to[group.cells[place] * per_cell + i] = integrator->buffer[i * integrator->size + place];
+      values[i] = integrator->buffer[place * from.cell + i * from.entry];
+  }
 }
 
 cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_group group,
@@ -227,21 +222,20 @@ void cw_integrator_finish(cw_integrator *integrator) {
 
 /* In a stage, each cell's start is part of its offset. */
 static cw_status set_conditions(cw_integrator *integrator) {
-  gather(integrator, integrator->grid->conditions, integrator->problem->info.conditions);
+  const int32_t conditions = integrator->problem->info.conditions;
+  const cw_strides strides = strides_of(integrator, conditions);
+  const size_t bytes = integrator->size * sizeof(double);
+  gather(integrator, integrator->grid->conditions, conditions);
   if (integrator->stage > 0) {
+    double *offsets = integrator->buffer + CW_TIME_OFFSET * strides.entry;
     for (int64_t place = 0; place < integrator->size; place++)
-      integrator->buffer[CW_TIME_OFFSET * integrator->size + place] +=
-          integrator->stages.from[place];
-    CW_TRY(cw_pacer_set(&integrator->pacer, integrator->stages.paces, integrator->algebra.y));
+      offsets[place * strides.cell] += integrator->stages.from[place];
+    CW_TRY(cw_copy(integrator->context, integrator->paces, integrator->stages.paces, bytes));
   }
-  const double *conditions = integrator->buffer;
-  if (integrator->conditions) {
-    CW_TRY(cw_copy(integrator->context, integrator->conditions, conditions,
-                   integrator->size * integrator->problem->info.conditions * sizeof(double)));
-    conditions = integrator->conditions;
-  }
-  return cw_kinetics_set_conditions(integrator->kinetics, integrator->size, conditions,
-                                    (cw_strides){1, integrator->size});
+  CW_TRY(
+      cw_copy(integrator->context, integrator->conditions, integrator->buffer, conditions * bytes));
+  return cw_kinetics_set_conditions(integrator->kinetics, integrator->size, integrator->conditions,
+                                    strides);
 }
 
 /* Makes CVODE forget its history, and go on from the present concentrations and clock. */

@@ -2,9 +2,8 @@
 
 #include <math.h>
 
-/* Those of KPP's SUN, in seconds. */
-static const double SUNRISE = 4.5 * 3600;
-static const double SUNSET = 19.5 * 3600;
+#include "cellwise/chem.h"
+
 static const double DAY = 86400;
 
 /* The next kink after `from`, or else `to`. One within rounding or a moment of either is not worth
@@ -13,9 +12,9 @@ static double next_stop(double offset, double from, double to) {
   const double moment = 1e-3 + 1e-14 * (fabs(from) + fabs(offset));
   const double local = from + offset + moment;
   const double midnight = DAY * floor(local / DAY);
-  const double kink = local - midnight < SUNRISE  ? SUNRISE
-                      : local - midnight < SUNSET ? SUNSET
-                                                  : DAY + SUNRISE;
+  const double kink = local - midnight < CW_SUNRISE  ? CW_SUNRISE
+                      : local - midnight < CW_SUNSET ? CW_SUNSET
+                                                     : DAY + CW_SUNRISE;
   const double time = midnight + kink - offset;
   return time < to - moment ? time : to;
 }
