@@ -155,6 +155,7 @@ static cw_status begin(cw_kinetics *kinetics, const cw_state *state, double *out
   CW_REQUIRE(
       !on_device(kinetics) ||
           (cw_locate(context, state->y) != CW_HOST && cw_locate(context, output) != CW_HOST &&
+           (!state->times || cw_locate(context, state->times) != CW_HOST) &&
            (!state->paces || cw_locate(context, state->paces) != CW_HOST)),
       "kinetics on a GPU need device or pinned arrays; for host arrays use a CPU context");
   if (state->paces != job->state.paces) kinetics->time = NAN;
@@ -168,10 +169,10 @@ static cw_status begin(cw_kinetics *kinetics, const cw_state *state, double *out
 /* Brings the slots up to date with the job's state, but for the programs that are `skipped`. */
 static cw_status refresh(cw_kinetics *kinetics, const bool *skipped) {
   const cw_kinetics_job *job = &kinetics->job;
-  if (!skipped[CW_PROGRAM_TIME] && job->state.time != kinetics->time) {
+  if (!skipped[CW_PROGRAM_TIME] && (job->state.times || job->state.time != kinetics->time)) {
     kinetics->time = NAN;
     CW_TRY(run(kinetics, CW_PROGRAM_TIME, job));
-    kinetics->time = job->state.time;
+    if (!job->state.times) kinetics->time = job->state.time;
   }
   return skipped[CW_PROGRAM_SPECIES] ? CW_OK : run(kinetics, CW_PROGRAM_SPECIES, job);
 }

@@ -168,7 +168,7 @@ class Tile {
     const int64_t cell = first_ + min(int(threadIdx.x), last_);
     const double offset =
         job_.slots[(cell & -kGroup) * job_.slot_count + offset_slot * kGroup + cell % kGroup];
-    return cw_sun(__dmul_rn(job_.state.time, cw_pace(&job_.state, cell)) + offset);
+    return cw_sun(cw_time_of(&job_.state, cell) + offset);
   }
 
   // The block's last warp shares the terms out, and then adds up its lanes.
