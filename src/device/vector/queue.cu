@@ -1,6 +1,6 @@
 // A queue's operations and its reduction in one kernel.
 //
-// Each thread interprets the program on two elements at a time, in slots of shared memory that no
+// Each thread interprets the program on a few elements at a time, in slots of shared memory that no
 // other thread touches. A few lanes of a warp share a cell, so the worst cell's norm needs only
 // shuffles. The last block to finish joins the blocks' results, in a fixed order, and writes the
 // answer to pinned memory, where the host is watching for it.
@@ -17,9 +17,12 @@ namespace cw {
 namespace {
 
 constexpr int kThreads = 128;
+constexpr int kPairs = 2;
+constexpr int kWidth = 2 * kPairs;  // elements that a thread works on at a time
 constexpr int kWarps = kThreads / kWarp;
 
-// How threads walk the arrays. Without cells to tell apart, each run of 64 elements poses as one.
+// How threads walk the arrays. Without cells to tell apart, each warp's run of elements poses as
+// one.
 struct Walk {
   int64_t cells;
   int64_t length;
@@ -47,48 +50,84 @@ struct Workspace {
   int64_t resident_blocks[CW_PROGRAM_SLOTS + 1];  // on the whole card, by the slots in use
 };
 
-__device__ __forceinline__ double2 &slot(int number) {
-  return dynamic_shared<double2>()[number * kThreads + threadIdx.x];
+__device__ __forceinline__ double2 &slot(int number, int pair) {
+  return dynamic_shared<double2>()[(number * kPairs + pair) * kThreads + threadIdx.x];
 }
 
-// Runs the program on the elements `first` and `second`, which may be the same.
-__device__ __forceinline__ void execute(const cw_program &program, int64_t first, int64_t second) {
+// The elements that a thread works on: the first kWidth of these, at most.
+struct Run {
+  int64_t first;
+  int64_t spacing;
+  int count;
+};
+
+__device__ __forceinline__ void load(const cw_program &program, Run run) {
 #pragma unroll 1
   for (int k = 0; k < program.load_count; k++) {
     const int number = program.loads[k];
-    start_copy(&slot(number).x, program.arrays[number] + first);
-    start_copy(&slot(number).y, program.arrays[number] + second);
+    const double *from = program.arrays[number] + run.first;
+#pragma unroll
+    for (int i = 0; i < kWidth; i++)
+      if (i < run.count) start_copy(&slot(number, i / 2).x + i % 2, from + i * run.spacing);
   }
   finish_copies();
+}
+
+__device__ __forceinline__ void apply(const cw_step &step, cw_formula formula) {
+  double2 z[kPairs];
+#pragma unroll
+  for (int pair = 0; pair < kPairs; pair++) {
+    const double2 x = slot(step.x, pair);
+    const double2 y = slot(step.y, pair);
+    z[pair] = make_double2(cw_evaluate(formula, step.a, x.x, step.b, y.x),
+                           cw_evaluate(formula, step.a, x.y, step.b, y.y));
+  }
+#pragma unroll
+  for (int pair = 0; pair < kPairs; pair++) slot(step.z, pair) = z[pair];
+}
+
+__device__ __forceinline__ void execute(const cw_program &program) {
 #pragma unroll 1
   for (int k = 0; k < program.step_count; k++) {
-    const cw_step &step = program.steps[k];
-    const double2 x = slot(step.x);
-    const double2 y = slot(step.y);
-    const auto on_both = [&](cw_formula formula) {
-      return make_double2(cw_evaluate(formula, step.a, x.x, step.b, y.x),
-                          cw_evaluate(formula, step.a, x.y, step.b, y.y));
-    };
-    slot(step.z) = step.formula == CW_FORMULA_SUM     ? on_both(CW_FORMULA_SUM)
-                   : step.formula == CW_FORMULA_SCALE ? on_both(CW_FORMULA_SCALE)
-                                                      : on_both(cw_formula(step.formula));
+    const cw_step step = program.steps[k];
+    if (step.formula == CW_FORMULA_SUM) {  // the most common, ahead of the jump table
+      apply(step, CW_FORMULA_SUM);
+      continue;
+    }
+    switch (step.formula) {
+#define APPLY(formula, operands) \
+  case formula: apply(step, formula); break;
+      CW_EACH_FORMULA(APPLY)
+      default: break;
+    }
   }
+}
+
+__device__ __forceinline__ void store(const cw_program &program, Run run) {
 #pragma unroll 1
   for (int k = 0; k < program.store_count; k++) {
     const int number = program.stores[k];
-    const double2 z = slot(number);
-    program.arrays[number][first] = z.x;
-    if (second != first) program.arrays[number][second] = z.y;
+    double *to = program.arrays[number] + run.first;
+#pragma unroll
+    for (int i = 0; i < kWidth; i += 2) {
+      const double2 z = slot(number, i / 2);
+      if (i < run.count) to[i * run.spacing] = z.x;
+      if (i + 1 < run.count) to[(i + 1) * run.spacing] = z.y;
+    }
   }
 }
 
 __device__ __forceinline__ double gather(const cw_program &program, cw_reduction_kind kind,
-                                         bool both, double gathered) {
-  const double2 x = slot(program.x);
-  const double2 y = slot(program.y);
-  const double2 mask = program.masked ? slot(program.mask) : make_double2(1, 1);
-  if (mask.x > 0) gathered = cw_gather_term(kind, gathered, cw_term(kind, x.x, y.x));
-  if (both && mask.y > 0) gathered = cw_gather_term(kind, gathered, cw_term(kind, x.y, y.y));
+                                         int count, double gathered) {
+#pragma unroll
+  for (int i = 0; i < kWidth; i += 2) {
+    const double2 x = slot(program.x, i / 2);
+    const double2 y = slot(program.y, i / 2);
+    const double2 mask = program.masked ? slot(program.mask, i / 2) : make_double2(1, 1);
+    if (i < count && mask.x > 0) gathered = cw_gather_term(kind, gathered, cw_term(kind, x.x, y.x));
+    if (i + 1 < count && mask.y > 0)
+      gathered = cw_gather_term(kind, gathered, cw_term(kind, x.y, y.y));
+  }
   return gathered;
 }
 
@@ -133,7 +172,8 @@ __global__ void __launch_bounds__(kThreads)
     run_program(const __grid_constant__ cw_program program, Walk walk, Meeting meeting) {
   const auto kind = kByCell ? CW_REDUCE_WORST_CELL_RMS : cw_reduction_kind(program.kind);
   const int lane = threadIdx.x % kWarp;
-  const int warp_cells = kWarp / walk.lanes;
+  const int lane_bits = __ffs(walk.lanes) - 1;
+  const int warp_cells = kWarp >> lane_bits;
   const int own_cell = walk.lane_spacing == 1 ? lane / walk.lanes : lane % warp_cells;
   const int own_element = lane / walk.lane_spacing % walk.lanes;
   cw_reduced result = cw_nothing_reduced(kind);
@@ -141,13 +181,17 @@ __global__ void __launch_bounds__(kThreads)
        base < walk.cells; base += int64_t(gridDim.x) * kWarps * warp_cells) {
     const int64_t cell = base + own_cell;
     double gathered = cw_no_term(kind);
-    for (int element = own_element; element < walk.elements; element += 2 * walk.lanes) {
-      const int64_t first = cell * walk.strides.cell + element * walk.strides.entry;
-      const int64_t second = first + walk.lanes * walk.strides.entry;
-      if (kByCell ? cell >= walk.cells : first >= walk.length) break;
-      const bool both = kByCell ? element + walk.lanes < walk.elements : second < walk.length;
-      execute(program, first, both ? second : first);
-      if (program.reduces) gathered = gather(program, kind, both, gathered);
+    const int64_t start = cell * walk.strides.cell;
+    const int elements = cell >= walk.cells ? 0
+                         : kByCell          ? walk.elements
+                                            : int(cw_min(walk.elements, walk.length - start));
+    for (int element = own_element; element < elements; element += kWidth * walk.lanes) {
+      const Run run = {start + element * walk.strides.entry, walk.lanes * walk.strides.entry,
+                       (elements - element + walk.lanes - 1) >> lane_bits};
+      load(program, run);
+      execute(program);
+      store(program, run);
+      if (program.reduces) gathered = gather(program, kind, run.count, gathered);
     }
     if (kByCell)
       for (int distance = walk.lanes / 2; distance > 0; distance /= 2)
@@ -158,20 +202,21 @@ __global__ void __launch_bounds__(kThreads)
 }
 
 size_t shared_bytes(int slots) {
-  return size_t(slots) * kThreads * sizeof(double2);
+  return size_t(slots) * kThreads * kWidth * sizeof(double);
 }
 
 Walk walk_flat(const cw_queue *queue) {
   const int64_t length = queue->cells * queue->elements;
-  return {cw_divide_up(length, 2 * kWarp), length, {2 * kWarp, 1}, 2 * kWarp, kWarp, 1};
+  constexpr int kRun = kWidth * kWarp;
+  return {cw_divide_up(length, kRun), length, {kRun, 1}, kRun, kWarp, 1};
 }
 
 // Neighbouring lanes take neighbours in memory: elements of a cell, or species-major cells.
 Walk walk_by_cell(const cw_queue *queue) {
   const bool side_by_side = queue->layout == CW_SPECIES_MAJOR;
-  const int most = side_by_side ? 4 : queue->elements < 128 ? 16 : kWarp;
+  const int most = !side_by_side ? kWarp : queue->elements < 128 ? 4 : 8;
   int lanes = 1;
-  while (lanes < most && 2 * lanes < queue->elements) lanes *= 2;
+  while (lanes < most && kWidth * lanes < queue->elements) lanes *= 2;
   return {queue->cells,
           queue->cells * queue->elements,
           cw_layout_strides(queue->layout, queue->cells, queue->elements),
@@ -188,6 +233,8 @@ cw_status prepare(cw_queue *queue) {
   queue->workspace = workspace;
   workspace->flat = walk_flat(queue);
   workspace->by_cell = walk_by_cell(queue);
+  CW_TRY(allow_shared(queue->context, run_program<false>, shared_bytes(CW_PROGRAM_SLOTS)));
+  CW_TRY(allow_shared(queue->context, run_program<true>, shared_bytes(CW_PROGRAM_SLOTS)));
   for (int slots = 1; slots <= CW_PROGRAM_SLOTS; slots++) {
     int flat = 0;
     int by_cell = 0;
@@ -212,8 +259,8 @@ cw_status launch_program(const cw_queue *queue, const cw_program &program) {
   const auto *workspace = static_cast<const Workspace *>(queue->workspace);
   const bool by_cell = program.reduces && program.kind == CW_REDUCE_WORST_CELL_RMS;
   const Walk &walk = by_cell ? workspace->by_cell : workspace->flat;
-  const int64_t blocks = cw_min(cw_divide_up(walk.cells * walk.lanes, kThreads),
-                                workspace->resident_blocks[program.slot_count]);
+  int64_t blocks = cw_divide_up(walk.cells * walk.lanes, kThreads);
+  if (program.reduces) blocks = cw_min(blocks, workspace->resident_blocks[program.slot_count]);
   return launch(queue->context, by_cell ? run_program<true> : run_program<false>,
                 {blocks, kThreads, shared_bytes(program.slot_count)}, program, walk,
                 workspace->meeting);
