@@ -1,7 +1,8 @@
 /* What `auto` means for a job that starts from files: which solver takes it, and on which back end.
  *
  * The library chooses by where the caller's arrays lie. Here that is still open, and starting a GPU
- * takes longer than most jobs, so the choice comes first, from rough figures for both machines. */
+ * takes longer than most jobs, so the choice comes first, from rough figures: those of an H100
+ * and its 16 CPU threads. */
 #include <math.h>
 
 #include "cli/solve/job.h"
@@ -10,13 +11,14 @@
 /* A system past either of these is too much for one CUDA block, or for one SIMD lane. */
 enum { BLOCK_ROWS = 1000, BLOCK_ENTRIES = 20000 };
 
-enum { GPU_BLOCKS = 300 }; /* that work at once */
+/* The cells that a GPU, and one CPU thread, work on at once. */
+enum { GPU_BLOCKS = 1000, CPU_LANES = 8 };
 
-static const double cpu_operations_per_thread_second = 2e9;
+static const double cpu_operations_per_thread_second = 1.6e9;
 static const double operations_to_start_thread = 2e6;
-static const double gpu_operations_per_block_second = 1e9;
-static const double gpu_launch_seconds = 3e-5;
-static const double gpu_start_seconds = 0.4;
+static const double gpu_operations_per_block_second = 4e8;
+static const double gpu_launch_seconds = 2.5e-5; /* beyond what starting the CPU's loops takes */
+static const double gpu_start_seconds = 0.3;
 static const double bus_values_per_second = 1e9;
 
 static bool is_large(const solve_job *job) {
@@ -47,7 +49,8 @@ static double count_operations(const solve_job *job) {
 
 /* With --repeat, the timed runs are what counts; otherwise the whole command is. */
 static bool gpu_pays(const solve_job *job, double operations) {
-  const int64_t threads = cw_min(cw_context_threads(job->host), job->plan ? job->cells : INT32_MAX);
+  const int64_t threads =
+      cw_min(cw_context_threads(job->host), job->plan ? 2 + job->cells / CPU_LANES : INT32_MAX);
   const int64_t blocks = job->plan ? cw_min(job->cells, GPU_BLOCKS) : GPU_BLOCKS;
   double gpu_seconds = gpu_launch_seconds + operations / (blocks * gpu_operations_per_block_second);
   if (job->settings.repeats == 0)

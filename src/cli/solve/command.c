@@ -3,8 +3,9 @@
 
 #include "cli/solve/job.h"
 #include "core/numeric.h"
+#include "io/input.h"
 
-enum { SHOWN_SPECIES = 20, MAX_CELLS = 1000000000 };
+enum { SHOWN_SPECIES = 20, PAGE_VALUES = 512, MAX_CELLS = 1000000000 };
 
 static solve_settings settings = {.tolerance = 1e-10};
 static int method;
@@ -111,6 +112,19 @@ static cw_status write_answers(const solve_job *job) {
   return cw_write_array(job->host, job->call->output, &(cw_array){2, job->cells, species, job->x});
 }
 
+/* All threads map the pages of x at once. Left to the solves, each page would hold up a chunk. */
+static cw_status allocate_results(solve_job *job) {
+  cli_call *call = job->call;
+  const bool kept = call->output || job->settings.check || job->cells == 1;
+  const int64_t length = kept ? job->cells * job->batch.species : 0;
+  job->statuses = cw_arena_take(&call->arena, CW_HOST, job->cells, 1);
+  if (kept) job->x = cw_arena_take(&call->arena, CW_HOST, length, sizeof *job->x);
+  CW_TRY(call->arena.status);
+#pragma omp parallel for num_threads(cw_io_threads(job->host, length))
+  for (int64_t k = 0; k < length; k += PAGE_VALUES) job->x[k] = 0;
+  return CW_OK;
+}
+
 static cw_status run_stages(solve_job *job) {
   cli_call *call = job->call;
   CW_REQUIRE(job->settings.cells <= MAX_CELLS, "--cells is limited to 1e9");
@@ -118,10 +132,7 @@ static cw_status run_stages(solve_job *job) {
   CW_TRY(solve_read(job));
   CW_REQUIRE(!job->settings.save_failed || !job->matrix, "--save-failed needs a batch folder");
   CW_TRY(solve_choose(job));
-  job->statuses = cw_arena_take(&call->arena, CW_HOST, job->cells, 1);
-  if (call->output || job->settings.check || job->cells == 1)
-    job->x = cw_arena_take(&call->arena, CW_HOST, job->cells, job->batch.species * sizeof(double));
-  CW_TRY(call->arena.status);
+  CW_TRY(allocate_results(job));
   CW_TRY(job->plan ? solve_batch(job) : solve_large(job));
   report(job);
   if (job->settings.check) CW_TRY(solve_check(job));
