@@ -30,31 +30,44 @@ __global__ void cut_stretches(cw_csr csr, int32_t *firsts, cw_point *cuts) {
   if (!cuts) firsts[stretch] = tile;
 }
 
-// Covers a tile's columns with windows from the left. Fails if that takes too many.
-__device__ bool encode_columns(const int32_t *columns, int entries, cw_tile_code *code) {
+// Covers a tile's columns from the left with windows of 2^bits. Fails if that takes too many.
+__device__ bool encode_columns(const int32_t *columns, int entries, int bits, cw_tile_code *code) {
   const int lane = lane_index();
   int32_t uncovered[kRun];
-  uint32_t pairs[kRun / 2] = {};
+  uint64_t firsts = 0, seconds = 0;
   int32_t offset = 0;
   for (int k = 0; k < kRun; k++)
     uncovered[k] = k * kWarp + lane < entries ? columns[k * kWarp + lane] : INT32_MAX;
   for (int window = 0;; window++) {
-    int32_t first = INT32_MAX;
-    for (const int32_t column : uncovered) first = min(first, column);
+    int32_t start = INT32_MAX;
+    for (const int32_t column : uncovered) start = min(start, column);
     for (int distance = 1; distance < kWarp; distance *= 2)
-      first = min(first, __shfl_xor_sync(kAllLanes, first, distance));
-    if (first == INT32_MAX) break;
-    if (window == kWindows) return false;
-    if (window == lane) offset = first - (window << kWindowBits);
+      start = min(start, __shfl_xor_sync(kAllLanes, start, distance));
+    if (start == INT32_MAX) break;
+    if (window == kWarp) return false;
+    if (window == lane) offset = start - (window << kNarrowBits);
     for (int k = 0; k < kRun; k++) {
-      if (uncovered[k] - first >= 1 << kWindowBits) continue;
-      pairs[k / 2] |= uint32_t(window << kWindowBits | (uncovered[k] - first)) << (k % 2 * 16);
+      const int32_t place = uncovered[k] - start;
+      if (place >= 1 << bits) continue;
+      firsts |= uint64_t(window << kNarrowBits | place % (1 << kNarrowBits)) << 8 * k;
+      seconds |= uint64_t(place >> kNarrowBits) << 8 * k;
       uncovered[k] = INT32_MAX;
     }
   }
-  for (int k = 0; k < kRun / 2; k++) code->pairs[lane][k] = pairs[k];
-  if (lane < kWindows) code->offsets[lane] = offset;
+  code->offsets[lane] = offset;
+  code->first_bytes[lane] = firsts;
+  code->second_bytes[lane] = seconds;
   return true;
+}
+
+// Writes the shortest code that a tile's columns allow, and gives its kind.
+__device__ uint32_t choose_code(const int32_t *columns, int entries, cw_tile_code *code) {
+  const size_t listed = entries * sizeof *columns;
+  if (listed > offsetof(cw_tile_code, second_bytes) &&
+      encode_columns(columns, entries, kNarrowBits, code))
+    return kCoded;
+  return listed > sizeof *code && encode_columns(columns, entries, kWideBits, code) ? kCoded | kWide
+                                                                                    : 0;
 }
 
 // What the lane's marks say of a tile.
@@ -95,8 +108,7 @@ __global__ void encode_tiles(cw_tiling tiling, const int32_t *order, cw_tile_lab
   const cw_csr &csr = tiling.csr;
   const cw_point from = tiling.cuts[tile], to = tiling.cuts[tile + 1];
   const int entries = to.entry - from.entry;
-  const bool coded = entries * sizeof(int32_t) > sizeof(cw_tile_code) &&
-                     encode_columns(csr.column_indices + from.entry, entries, codes + turn);
+  const uint32_t coding = choose_code(csr.column_indices + from.entry, entries, codes + turn);
   const bool full =
       csr.values && entries > kTileSize - kWarp && from.entry + kTileSize <= csr.entries;
   cw_tile_label &label = labels[turn];
@@ -106,7 +118,7 @@ __global__ void encode_tiles(cw_tiling tiling, const int32_t *order, cw_tile_lab
   label.entry = from.entry;
   label.rows = uint16_t(to.row - from.row);
   label.entries = uint16_t(entries);
-  label.kinds = tile << kKindBits | kCoded * coded | kFull * full |
+  label.kinds = tile << kKindBits | coding | kFull * full |
                 kEndsSplit * cw_ends_split(&csr, tiling.cuts, tile) |
                 kLeavesSplit * (to.entry > max(csr.row_starts[to.row], from.entry));
 }
@@ -194,7 +206,7 @@ struct Blend {
 
 __global__ void __launch_bounds__(kMostThreads, 1)
     blend_tiles(cw_tiling tiling, const double *__restrict__ x, Blend blend) {
-  multiply_tiles(tiling, x, blend);
+  multiply_tiles(tiling, x, false, blend);
 }
 
 __global__ void __launch_bounds__(kMostThreads) blend_splits(cw_tiling tiling, Blend blend) {
@@ -205,7 +217,7 @@ __global__ void __launch_bounds__(kMostThreads) blend_splits(cw_tiling tiling, B
 Shape choose_shape(const cw_device_info &card, const cw_tiling &tiling) {
   if (tiling.hot_count > 0)
     return {card.multiprocessors, kMostThreads, shared_bytes(kMostThreads, tiling.hot_count)};
-  constexpr int kWarps = 8, kThreads = kWarps * kWarp, kTilesPerWarp = 4;
+  constexpr int kWarps = 8, kThreads = kWarps * kWarp, kTilesPerWarp = 2;
   const int64_t most = cw_divide_up(tiling.tiles, kWarps);
   const int64_t resident = card.multiprocessors * (kMostThreads / kThreads);
   return {cw_min(most, cw_max(resident, most / kTilesPerWarp)), kThreads,

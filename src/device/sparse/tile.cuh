@@ -13,27 +13,30 @@ namespace cw::sparse {
 
 constexpr int kRun = 8;                  // entries for each lane
 constexpr int kTileSize = kRun * kWarp;  // the most entries, and the most rows
-constexpr int kWindows = 16;
-constexpr int kWindowBits = 12;
+constexpr int kNarrowBits = 3;           // of a place in a window
+constexpr int kWideBits = kNarrowBits + 8;
 constexpr int kMostThreads = 1024;
 
 constexpr int kLongSplit = 128;  // a row of more tiles than this
 
 enum TileKind : uint32_t {
-  kCoded = 1,        // its columns are read from its code
-  kFull = 2,         // nearly; it may read a whole tile's values, and ignores those past its end
-  kEndsSplit = 4,    // its first row began in an earlier tile
-  kLeavesSplit = 8,  // its last entries belong to a row that a later tile ends
+  kCoded = 1,         // its columns are read from its code
+  kWide = 2,          // and its windows are wide
+  kFull = 4,          // nearly; it may read a whole tile's values, and ignores those past its end
+  kEndsSplit = 8,     // its first row began in an earlier tile
+  kLeavesSplit = 16,  // its last entries belong to a row that a later tile ends
 };
-constexpr int kKindBits = 4;
+constexpr int kKindBits = 5;
 
 }  // namespace cw::sparse
 
-// A tile's columns in 16 bits each, where they fall into few windows: a window's number, then the
-// place in it. Lane l finds the columns of entries l, l + 32, ... in one load.
+// A tile's columns in one or two bytes each, if they fall into 32 windows. The first byte holds a
+// window's number, then the low bits of the place in it. Wide windows need the second for the high
+// bits. Lane l finds the bytes of entries l, l + 32, ... in one word.
 struct alignas(16) cw_tile_code {
-  uint32_t pairs[cw::kWarp][cw::sparse::kRun / 2];
-  int32_t offsets[cw::sparse::kWindows];  // from those 16 bits to the column
+  int32_t offsets[cw::kWarp];  // from a first byte to its column, for each window
+  unsigned long long first_bytes[cw::kWarp];
+  unsigned long long second_bytes[cw::kWarp];
 };
 
 // What a warp needs to know first of a tile.
@@ -72,7 +75,7 @@ struct Tile {
   uint32_t sizes = 0, kinds = 0, marks = 0;
 
   __device__ Tile(const cw_tiling &tiling, int number) : index(number) {
-    if (index >= tiling.tiles) return;
+    if (!lies_in(tiling)) return;
     const cw_tile_label *label = tiling.labels + index;
     const int4 words = __ldg(reinterpret_cast<const int4 *>(label));
     row = words.x;
@@ -80,6 +83,9 @@ struct Tile {
     sizes = words.z;
     kinds = words.w;
     marks = __ldg(label->marks + lane_index());
+  }
+  __device__ bool lies_in(const cw_tiling &tiling) const {
+    return uint32_t(index) < uint32_t(tiling.tiles);
   }
   __device__ int place() const { return int(kinds >> kKindBits); }
   __device__ int rows() const { return int(sizes & 0xFFFFU); }
@@ -102,16 +108,19 @@ __device__ __forceinline__ void load_values(const cw_tiling &tiling, const Tile 
   for (int k = 0; k < kRun; k++) values[k] = k * kWarp < left ? stream(all + first + k * kWarp) : 1;
 }
 
-__device__ __forceinline__ void gather_coded(const cw_tile_code &code, const double *x,
+__device__ __forceinline__ int byte_of(unsigned long long word, int k) {
+  return int(__byte_perm(uint32_t(word >> k / 4 * 32), 0, 0x4440 + k % 4));
+}
+
+__device__ __forceinline__ void gather_coded(const cw_tile_code &code, bool wide, const double *x,
                                              double (&factors)[kRun]) {
-  const uint4 packed = stream(reinterpret_cast<const uint4 *>(code.pairs[lane_index()]));
-  const int32_t offset = stream(code.offsets + lane_index() % kWindows);
-  const uint32_t pairs[] = {packed.x, packed.y, packed.z, packed.w};
+  const int32_t offset = stream(code.offsets + lane_index());
+  const auto firsts = stream(code.first_bytes + lane_index());
+  const auto seconds = wide ? stream(code.second_bytes + lane_index()) : 0;
 #pragma unroll
   for (int k = 0; k < kRun; k++) {
-    // A shuffle takes its lane modulo 32, and lanes 16 apart agree, so higher bits do no harm.
-    const uint32_t bits = pairs[k / 2] >> k % 2 * 16;
-    factors[k] = x[__shfl_sync(kAllLanes, offset, int(bits >> kWindowBits)) + int(bits & 0xFFFFU)];
+    const int first = byte_of(firsts, k), place = first + (byte_of(seconds, k) << kNarrowBits);
+    factors[k] = x[__shfl_sync(kAllLanes, offset, first >> kNarrowBits) + place];
   }
 }
 
@@ -192,26 +201,27 @@ __device__ __forceinline__ void finish_rows(const cw_tiling &tiling, const Tile 
   if ((tile.kinds & kLeavesSplit) && lane_index() == 0) tiling.tails[tile.place()] = *sums;
 }
 
-// Calls finish(row, sum) for the rows that are not split.
+// Calls finish(row, sum) for the rows that are not split. The direction changes no sum.
 template <class Finish>
 __device__ __forceinline__ void multiply_tiles(const cw_tiling &tiling, const double *x,
-                                               Finish &finish) {
+                                               bool backwards, Finish &finish) {
   const int warp = int(threadIdx.x / kWarp), warps = int(blockDim.x / kWarp);
   double *slots = dynamic_shared<double>() + warp * slot_of(kTileSize);
   double *hot = dynamic_shared<double>() + warps * slot_of(kTileSize);
-  Tile next(tiling, int(blockIdx.x) * warps + warp);
+  const int first = int(blockIdx.x) * warps + warp, stride = int(gridDim.x) * warps;
+  Tile next(tiling, backwards ? tiling.tiles - 1 - first : first);
   if (tiling.hot_count > 0) {
     for (int k = int(threadIdx.x); k < tiling.hot_count; k += int(blockDim.x))
       hot[k] = x[tiling.hot_columns[k]];
     __syncthreads();
   }
-  while (next.index < tiling.tiles) {
+  while (next.lies_in(tiling)) {
     const Tile tile = next;
-    next = Tile(tiling, tile.index + int(gridDim.x) * warps);
+    next = Tile(tiling, tile.index + (backwards ? -stride : stride));
     double products[kRun], factors[kRun];
     load_values(tiling, tile, products);
     if (tile.kinds & kCoded)
-      gather_coded(tiling.codes[tile.index], x, factors);
+      gather_coded(tiling.codes[tile.index], tile.kinds & kWide, x, factors);
     else
       gather_listed(tiling, tile, x, hot, factors);
 #pragma unroll
