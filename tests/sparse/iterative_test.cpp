@@ -1,4 +1,6 @@
 // CG and BiCGStab for one large system.
+#include <future>
+
 #include "sparse/matrices.h"
 #include "support/allocations.h"
 
@@ -89,6 +91,21 @@ TEST(Iterative, SolvesWithHotColumns) {
   const Rows<> a = with_hot_columns();
   const std::vector<double> b = sawtooth(a.width, 7);
   expect_solved(a, b, solve(a, b, {}));
+}
+
+TEST(Iterative, SolvesInTwoThreadsOnStreamsOfTheirOwn) {
+  const Rows<> a = diffusion(40);
+  const std::vector<double> b = sawtooth(a.width, 7);
+  const auto run = [&] {
+    const cw_context_options options = {.backend = backend(), .threads = 1, .own_stream = true};
+    Owned<cw_context, cw_context_destroy> own;
+    EXPECT_OK(cw_context_create(&options, own.out()));
+    return solve(a, b, {CW_METHOD_CG}, {}, {}, own);
+  };
+  std::future<Solution> other = std::async(std::launch::async, run);
+  const Solution first = run();
+  expect_solved(a, b, first);
+  EXPECT_EQ(other.get().x, first.x);
 }
 
 // CG needs n / 2 iterations here, and more if an audit makes it restart.
