@@ -9,7 +9,7 @@
 
 #include "matrices.h"
 
-enum { ENTRIES_PER_THREAD = 32768 };
+enum { ENTRIES_FOR_THREADS = 131072 };
 
 typedef struct {
   int64_t cells;
@@ -195,17 +195,16 @@ static cw_status fit(const sparse_matrix *matrix, cw_reading *reading) {
 }
 
 static sparse_matrix describe(SUNMatrix A, const cw_batch_shape *shape) {
-  const int64_t useful = SM_NNZ_S(A) / ENTRIES_PER_THREAD + 1;
-  const int32_t threads = cw_context_threads(shape->context);
-  return (sparse_matrix){.cells = shape->cells,
-                         .species = shape->species,
-                         .strides = cw_layout_strides(shape->layout, shape->cells, shape->species),
-                         .by_column = SM_SPARSETYPE_S(A) == CSC_MAT,
-                         .starts = SM_INDEXPTRS_S(A),
-                         .indices = SM_INDEXVALS_S(A),
-                         .values = SM_DATA_S(A),
-                         .capacity = SM_NNZ_S(A),
-                         .threads = useful < threads ? (int)useful : threads};
+  return (sparse_matrix){
+      .cells = shape->cells,
+      .species = shape->species,
+      .strides = cw_layout_strides(shape->layout, shape->cells, shape->species),
+      .by_column = SM_SPARSETYPE_S(A) == CSC_MAT,
+      .starts = SM_INDEXPTRS_S(A),
+      .indices = SM_INDEXVALS_S(A),
+      .values = SM_DATA_S(A),
+      .capacity = SM_NNZ_S(A),
+      .threads = SM_NNZ_S(A) < ENTRIES_FOR_THREADS ? 1 : cw_context_threads(shape->context)};
 }
 
 static cw_status read(SUNMatrix A, const cw_access *access, cw_reading *reading) {

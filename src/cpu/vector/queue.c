@@ -16,13 +16,17 @@
 
 enum {
   LANES = 8,
-  TILE = 256,          /* elements: a dozen arrays' tiles fit the first-level cache */
-  THREAD_WORK = 32768, /* elements times operations that pay for waking a thread */
-  MAX_PARTS = 256
+  TILE = 256,  /* elements: a dozen arrays' tiles fit the first-level cache */
+  PART = 2048, /* elements: the least that pays for a thread */
+  MIN_PARTS = 8,
+  MAX_PARTS = 1024
 };
 
-static int threads_for(const cw_queue *queue, int64_t work) {
-  return (int)cw_max(1, cw_min(queue->context->threads, work / THREAD_WORK));
+/* All threads or one, and the same for every pass: each then finds its share in its own cache, and
+ * OpenMP does not end and restart threads as it does when a team changes size. */
+static int threads_for(const cw_queue *queue) {
+  const int threads = queue->context->threads;
+  return queue->cells * queue->elements >= PART * cw_max(MIN_PARTS, threads) ? threads : 1;
 }
 
 CW_INLINE void apply(cw_formula formula, int operands, cw_operation operation, int64_t first,
@@ -48,7 +52,7 @@ WIDEST_VECTORS static void run_range(const cw_queue *queue, int64_t first, int64
 
 static cw_status run(const cw_queue *queue) {
   const int64_t length = queue->cells * queue->elements;
-  const int threads = threads_for(queue, length * queue->count);
+  const int threads = threads_for(queue);
   if (threads == 1) {
     run_range(queue, 0, length);
     return CW_OK;
@@ -145,15 +149,15 @@ WIDEST_VECTORS static cw_reduced reduce_part(const cw_queue *queue, const cw_red
 static cw_status reduce(cw_queue *queue, const cw_reduction *reduction, cw_reduced *result) {
   CW_TRY(cw_queue_flush(queue));
   const int64_t length = queue->cells * queue->elements;
-  if (length <= THREAD_WORK) {
+  if (length < PART * MIN_PARTS) {
     *result = reduce_part(queue, reduction, 0, queue->cells);
     return CW_OK;
   }
-  const int64_t wanted = cw_min(MAX_PARTS, 4 * length / THREAD_WORK);
+  const int64_t wanted = cw_min(MAX_PARTS, length / PART);
   const int64_t share = cw_round_up(cw_divide_up(queue->cells, wanted), LANES);
   const int64_t count = cw_divide_up(queue->cells, share);
   cw_reduced parts[MAX_PARTS];
-#pragma omp parallel for num_threads(threads_for(queue, 2 * length))
+#pragma omp parallel for num_threads(threads_for(queue))
   for (int64_t k = 0; k < count; k++)
     parts[k] = reduce_part(queue, reduction, k * share, cw_min((k + 1) * share, queue->cells));
   *result = cw_nothing_reduced(reduction->kind);
