@@ -142,8 +142,7 @@ static cw_status run_all(bench *state, int count, char **words) {
 
   cw_run_options options = state->options;
   options.rtol = REFERENCE_RTOL;
-  int32_t gpus = 0;
-  options.backend = cw_device_count(&gpus) == CW_OK ? CW_BACKEND_CUDA : CW_BACKEND_CPU;
+  options.backend = CW_BACKEND_CPU;
   cw_run *run = NULL;
   CW_TRY(cw_run_create(&state->tables, &options, &run));
   cw_sample_create(cw_run_describe(run), sampled, &state->arena, &state->reference);

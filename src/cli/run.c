@@ -9,7 +9,7 @@
 #include "core/numeric.h"
 #include "run/recorder.h"
 
-enum { MOST_REPEATS = 4096, MOST_STREAMS = 64, NAMED_FAILURES = 20, COMPARED_CELLS = 512 };
+enum { MOST_REPEATS = 4096, MOST_STREAMS = 64, NAMED_FAILURES = 20, COMPARED_PER_THREAD = 64 };
 
 /* The values of an option that may be given again and again. */
 typedef struct {
@@ -207,11 +207,12 @@ static cw_status prepare(job *work) {
                            &settings.mechanism, &work->mechanism));
   cw_mechanism_describe(work->mechanism, &work->info);
   CW_TRY(choose_times(&work->info, &run));
-  work->recorder = (cw_recorder){.context = call->context,
-                                 .writes = call->output || prints_results(call),
-                                 .path = call->output,
-                                 .plot_path = settings.plot,
-                                 .sampled = settings.compare ? COMPARED_CELLS : 0};
+  work->recorder =
+      (cw_recorder){.context = call->context,
+                    .writes = call->output || prints_results(call),
+                    .path = call->output,
+                    .plot_path = settings.plot,
+                    .sampled = settings.compare ? COMPARED_PER_THREAD * run.threads : 0};
   CW_TRY(select_species(work, &work->recorder.species));
   CW_TRY(read_tables(work, run.threads));
   return cw_run_create(&work->tables, &run, &work->run);

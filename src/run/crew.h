@@ -7,13 +7,24 @@
 #include "run/progress.h"
 #include "run/ranks.h"
 
+/* The CPU back end's vector lanes, and so its smallest efficient group. */
+enum { CW_CPU_GROUP = 8 };
+
+/* Each is made when it is first needed. */
+typedef struct {
+  cw_integrator *integrator;
+  cw_integrator *scout; /* a small one on the CPU, which finds out how many steps cells need */
+} cw_worker;
+
 typedef struct {
   const cw_problem *problem;
   cw_backend backend;
   int32_t device;
+  int64_t size; /* cells per integrator */
+  /* A large group is given up once it has taken this many times the steps of a small one. */
+  int64_t patience;
   int32_t workers;
-  int64_t size;                /* cells per integrator */
-  cw_integrator **integrators; /* one per worker, made when it first gets a group */
+  cw_worker *worker;
 } cw_crew;
 
 typedef struct {
@@ -29,8 +40,8 @@ typedef struct {
 } cw_leg;
 
 /* Takes the `count` listed cells through the leg, `per_group` neighbours in the list at a time. A
- * cell that fails alone gets its fate. Those left undone because their group failed remain in the
- * list, in order, and `count` says how many they are. */
+ * cell that fails alone gets its fate. Those left undone because their group failed or was given up
+ * remain in the list, in order, and `count` says how many they are. */
 cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, int64_t *cells,
                         int64_t *count);
 

@@ -5,12 +5,15 @@
 
 #include "core/error.h"
 #include "core/numeric.h"
+#include "run/crew.h"
 
 enum {
   DEFAULT_MAX_STEPS = 100000,
   /* Concentrations in a GPU's group: enough that its kernels outlast their launches. */
-  GPU_GROUP_NUMBERS = 500000,
-  GPU_STREAMS = 8
+  GPU_GROUP_NUMBERS = 250000,
+  /* Each stream has a thread that waits for it. */
+  FEWEST_STREAMS = 2,
+  MOST_STREAMS = 16
 };
 
 static const double DEFAULT_RTOL = 1e-4;
@@ -61,8 +64,10 @@ static cw_status size_gpu_groups(const cw_problem *problem, const cw_context *co
     return CW_FAIL(CW_ERROR_MEMORY, "the GPU has only %" PRId64 " bytes free", card.free_bytes);
   const int64_t wanted =
       options->group ? options->group : cw_divide_up(GPU_GROUP_NUMBERS, problem->info.species);
-  const int64_t streams = cw_min(options->streams ? options->streams : GPU_STREAMS,
-                                 cw_min(cw_divide_up(cells, wanted), room));
+  const int64_t streams =
+      cw_min(options->streams ? options->streams
+                              : cw_max(FEWEST_STREAMS, cw_min(options->threads, MOST_STREAMS)),
+             cw_min(cw_divide_up(cells, wanted), room));
   int64_t groups = cw_divide_up(cells, cw_min(wanted, room / streams));
   if (!options->group) groups = cw_round_up(groups, streams);
   options->group = cw_divide_up(cells, groups);

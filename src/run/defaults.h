@@ -4,9 +4,6 @@
 
 #include "run/run.h"
 
-/* The CPU back end's vector lanes, and so its smallest efficient group. */
-enum { CW_CPU_GROUP = 8 };
-
 /* Fills in the tolerances and limits, from the grid's concentrations at the start. */
 void cw_choose_tolerances(const cw_grid *grid, cw_run_options *options);
 

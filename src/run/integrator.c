@@ -30,7 +30,7 @@ struct cw_integrator {
 
   const cw_grid *grid;
   cw_group group;
-  cw_effort *effort;
+  cw_effort earlier; /* before CVODE's latest restart, which clears its counts */
   double stop;
   double target; /* the output that it is bound for, or has reached */
   cw_stages stages;
@@ -190,11 +190,12 @@ static void scatter(const cw_integrator *integrator, double *to, int64_t per_cel
 }
 
 cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_group group,
-                              double time, double stop, cw_effort *effort) {
+                              double time, double stop) {
   const cw_mechanism_info *info = &grid->info;
   integrator->grid = grid;
   integrator->group = group;
-  integrator->effort = effort;
+  integrator->earlier = (cw_effort){0};
+  integrator->running = false;
   integrator->stop = stop;
   integrator->target = time;
   for (int64_t place = 0; place < integrator->size; place++)
@@ -205,19 +206,19 @@ cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw
                  integrator->buffer, integrator->size * info->species * sizeof(double));
 }
 
-void cw_integrator_finish(cw_integrator *integrator) {
-  if (!integrator->running) return;
-  integrator->running = false;
-  int (*const getters[])(void *, long *) = {CVodeGetNumSteps, CVodeGetNumJacEvals,
-                                            CVodeGetNumLinSolvSetups, CVodeGetNumNonlinSolvIters};
-  cw_effort *effort = integrator->effort;
-  int64_t *const sums[] = {&effort->steps, &effort->jacobians, &effort->setups, &effort->solves};
-  for (size_t i = 0; i < sizeof sums / sizeof *sums; i++) {
-    long count = 0;
-    getters[i](integrator->cvode, &count);
-#pragma omp atomic
-    *sums[i] += count * integrator->group.count;
-  }
+static int64_t count_of(const cw_integrator *integrator, int (*getter)(void *, long *)) {
+  long count = 0;
+  if (integrator->running) getter(integrator->cvode, &count);
+  return count;
+}
+
+cw_effort cw_integrator_effort(const cw_integrator *integrator) {
+  cw_effort effort = {.steps = count_of(integrator, CVodeGetNumSteps),
+                      .jacobians = count_of(integrator, CVodeGetNumJacEvals),
+                      .setups = count_of(integrator, CVodeGetNumLinSolvSetups),
+                      .solves = count_of(integrator, CVodeGetNumNonlinSolvIters)};
+  cw_effort_add(&effort, integrator->earlier, 1);
+  return effort;
 }
 
 /* In a stage, each cell's start is part of its offset. */
@@ -240,7 +241,7 @@ static cw_status set_conditions(cw_integrator *integrator) {
 
 /* Makes CVODE forget its history, and go on from the present concentrations and clock. */
 static cw_status reinitialize(cw_integrator *integrator) {
-  cw_integrator_finish(integrator);
+  integrator->earlier = cw_integrator_effort(integrator);
   const double stop =
       integrator->stage > 0 ? integrator->stage : integrator->stop - integrator->origin;
   integrator->running =

@@ -8,13 +8,20 @@
 
 typedef struct cw_integrator cw_integrator;
 
-/* CVODE's counts, each times the cells that it served. */
+/* CVODE's counts. */
 typedef struct {
   int64_t steps;
   int64_t jacobians;
   int64_t setups;
   int64_t solves;
 } cw_effort;
+
+static inline void cw_effort_add(cw_effort *sum, cw_effort more, int64_t times) {
+  sum->steps += times * more.steps;
+  sum->jacobians += times * more.jacobians;
+  sum->setups += times * more.setups;
+  sum->solves += times * more.solves;
+}
 
 typedef struct {
   const int64_t *cells;
@@ -26,9 +33,9 @@ cw_status cw_integrator_create(const cw_problem *problem, cw_backend backend, in
 void cw_integrator_destroy(cw_integrator *integrator);
 
 /* Starts afresh from the group's concentrations and conditions, to go no further than `stop`. The
- * list of cells must hold until the finish. */
+ * list of cells must hold until the next start. */
 cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_group group,
-                              double time, double stop, cw_effort *effort);
+                              double time, double stop);
 
 /* Takes some steps towards `time`. `reached` gets how far it came, and the cause if it can go no
  * further, which is no error of the call. */
@@ -40,7 +47,7 @@ cw_status cw_integrator_read(cw_integrator *integrator, double *y);
 /* After a failure: the place in the group of the cell that most likely caused it, or -1. */
 int64_t cw_integrator_suspect(cw_integrator *integrator);
 
-/* Ends the work on a group, and adds its last counts to the effort. */
-void cw_integrator_finish(cw_integrator *integrator);
+/* Since the start. */
+cw_effort cw_integrator_effort(const cw_integrator *integrator);
 
 #endif

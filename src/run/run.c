@@ -16,12 +16,15 @@
 
 static const int64_t DEFAULT_BUFFER_BYTES = INT64_C(1) << 31;
 
+/* A GPU takes a step about as fast as this many threads of the CPU back end. */
+enum { THREADS_PER_GPU = 64, LEAST_PATIENCE = 3 };
+
 struct cw_run {
   cw_run_info info;
   cw_grid grid;
   cw_problem problem;
-  cw_crew gpu; /* has no workers on the CPU back end */
-  cw_crew cpu;
+  cw_crew large; /* on the GPU, or of a size that the user chose; else it has no workers */
+  cw_crew small; /* on the CPU */
   cw_progress progress;
   cw_leg leg;       /* the latest; its stop is the grid's time */
   int64_t capacity; /* of its snapshots */
@@ -73,24 +76,32 @@ static cw_status check_signs(const cw_grid *grid, double noise) {
 
 static cw_status hire_crews(cw_run *run) {
   const cw_run_options *options = &run->info.options;
-  run->gpu = (cw_crew){&run->problem,   CW_BACKEND_CUDA,
-                       options->device, options->streams,
-                       options->group,  CW_NEW(&run->arena, cw_integrator *, options->streams)};
-  run->cpu = (cw_crew){&run->problem,
-                       CW_BACKEND_CPU,
-                       0,
-                       options->threads,
-                       options->streams ? CW_CPU_GROUP : options->group,
-                       CW_NEW(&run->arena, cw_integrator *, options->threads)};
+  const bool gpu = options->backend == CW_BACKEND_CUDA;
+  const int32_t workers = gpu                             ? options->streams
+                          : options->group > CW_CPU_GROUP ? options->threads
+                                                          : 0;
+  run->large =
+      (cw_crew){.problem = &run->problem,
+                .backend = options->backend,
+                .device = options->device,
+                .size = options->group,
+                .patience = cw_max(LEAST_PATIENCE, gpu ? THREADS_PER_GPU / options->threads : 0),
+                .workers = workers,
+                .worker = CW_NEW(&run->arena, cw_worker, workers)};
+  run->small = (cw_crew){.problem = &run->problem,
+                         .backend = CW_BACKEND_CPU,
+                         .size = workers ? CW_CPU_GROUP : options->group,
+                         .workers = options->threads,
+                         .worker = CW_NEW(&run->arena, cw_worker, options->threads)};
   return run->arena.status;
 }
 
 /* A GPU's large groups do best if the cells in twilight are set apart anew at each output. */
 static bool regroups(const cw_run *run) {
   const cw_grid *grid = &run->grid;
+  if (run->info.options.backend != CW_BACKEND_CUDA || !grid->info.depends_on_time) return false;
   const double *offsets = grid->conditions + CW_TIME_OFFSET;
-  for (int64_t cell = 0; run->gpu.workers && grid->info.depends_on_time && cell < grid->cells;
-       cell++)
+  for (int64_t cell = 0; cell < grid->cells; cell++)
     if (offsets[cell * grid->info.conditions] != *offsets) return true;
   return false;
 }
@@ -154,8 +165,8 @@ cw_status cw_run_create(const cw_tables *tables, const cw_run_options *options, 
 void cw_run_destroy(cw_run *run) {
   if (!run) return;
   cw_progress_clear(&run->progress);
-  cw_crew_dismiss(&run->gpu);
-  cw_crew_dismiss(&run->cpu);
+  cw_crew_dismiss(&run->large);
+  cw_crew_dismiss(&run->small);
   cw_plan_destroy(run->problem.plan);
   cw_arena_free(&run->grid.arena);
   cw_arena_free(&run->arena);
@@ -184,7 +195,7 @@ static void blank_failures(const cw_leg *leg) {
   }
 }
 
-/* Cells whose group fails fall through to smaller groups, and at last go alone. */
+/* Cells whose group fails or is given up fall through to smaller groups, and at last go alone. */
 static cw_status take_leg(cw_run *run) {
   const cw_leg *leg = &run->leg;
   plan_leg(run);
@@ -193,9 +204,10 @@ static cw_status take_leg(cw_run *run) {
     CW_TRY(cw_sort_cells(&run->problem, &run->grid, leg->start, options->group, options->threads,
                          run->sorted));
   int64_t count = cw_queue_cells(&run->grid, run->sorted, leg->start, leg->stop, run->queue);
-  if (run->gpu.workers) CW_TRY(cw_crew_sweep(&run->gpu, leg, run->gpu.size, run->queue, &count));
-  CW_TRY(cw_crew_sweep(&run->cpu, leg, run->cpu.size, run->queue, &count));
-  CW_TRY(cw_crew_sweep(&run->cpu, leg, 1, run->queue, &count));
+  if (run->large.workers)
+    CW_TRY(cw_crew_sweep(&run->large, leg, run->large.size, run->queue, &count));
+  CW_TRY(cw_crew_sweep(&run->small, leg, run->small.size, run->queue, &count));
+  CW_TRY(cw_crew_sweep(&run->small, leg, 1, run->queue, &count));
   blank_failures(leg);
   return cw_grid_apply(&run->grid, leg->stop);
 }

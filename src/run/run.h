@@ -41,9 +41,9 @@ typedef struct {
 typedef struct {
   cw_run_options options; /* with what was chosen in place of the defaults */
   const cw_grid *grid;
-  int64_t outputs; /* the start included */
-  cw_effort effort;
-  double seconds; /* spent in cw_run_next */
+  int64_t outputs;  /* the start included */
+  cw_effort effort; /* summed over the cells */
+  double seconds;   /* spent in cw_run_next */
 } cw_run_info;
 
 /* The tables must outlive the run. */

@@ -89,7 +89,7 @@ TEST_F(Conditions, AreRepeatedToTheNumberOfCells) {
 
 TEST_F(Conditions, MayBeMusicasOwnFile) {
   SKIP_WITHOUT_DATA();
-  const std::string folder = test::data("mechanisms/ts1/");
+  const std::string folder = absolute(test::data("mechanisms/ts1/"));
   const std::string ts1 =
       folder + "ts1.json --conditions " + folder + "initial_conditions.csv --end 0";
   expect_refusal(ts1, "no value at the start for USER.");

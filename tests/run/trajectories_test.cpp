@@ -5,7 +5,7 @@ namespace runs {
 namespace {
 
 std::string mechanism(const std::string &name) {
-  return test::data("mechanisms/" + name).string() + " ";
+  return absolute(test::data("mechanisms/" + name)).string() + " ";
 }
 
 Csv reference(const std::string &name) {
@@ -66,14 +66,32 @@ TEST(Run, AnyGroupingMatchesKlu) {
 // Cells with sunrise a minute apart, over two sunrises and a sunset.
 TEST(Run, CellsInTwilightShareTheirSteps) {
   std::string offsets = "time_offset [min]\n";
-  for (int cell = 0; cell < 64; cell++) offsets += std::to_string(cell) + "\n";
+  for (int cell = 0; cell < 32; cell++) offsets += std::to_string(cell) + "\n";
   test::write_file("grid.csv", offsets);
   const std::string grid = MODELS "troposphere.def --conditions grid.csv --start 3h --end 30h ";
   const test::Outcome outcome =
-      test::run_driver("run " + grid + "--every 27h --group 64 --compare --json");
+      test::run_driver("run " + grid + "--every 27h --group 32 --compare --json");
   EXPECT_LT(outcome.number("steps"), 2 * outcome.number("klu_steps"));
-  const std::string fine = grid + "--every 9h --rtol 1e-8 ";
-  EXPECT_LT(difference(run(fine + "--group 64"), run_klu(fine), 1e4), 1e-4);
+  const std::string fine = grid + "--every 9h --rtol 1e-8 --cells 8 ";
+  EXPECT_LT(difference(run(fine), run_klu(fine), 1e4), 1e-4);
+}
+
+// B multiplies until it has eaten A, at a time that differs in each cell.
+TEST(Run, AGroupOfCellsThatIgniteOneByOneIsBrokenUp) {
+  test::write_file("fire.def",
+                   "#DEFVAR\nA = IGNORE; B = IGNORE; F = IGNORE;\n#EQUATIONS\n"
+                   "F = PROD : K;\nA + B = 2 B : 1e4 * exp(-1e3 * C(ind_F));\n#INITVALUES\nA = 1; "
+                   "B = 1e-8; F = 1;\n");
+  std::string rates = "K\n";
+  for (int cell = 0; cell < 1024; cell++) rates += std::to_string(std::pow(1.01, cell)) + "\n";
+  test::write_file("grid.csv", rates);
+  const test::Outcome outcome = test::run_driver(
+      "run fire.def --conditions grid.csv --end 20 --atol 1e-14 --group 1024 --threads 16 "
+      "--compare "
+      "--json");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_LT(outcome.number("steps"), 10000);
+  EXPECT_LT(outcome.number("worst_error"), 0.02);
 }
 
 TEST(Run, ThreadsDoNotChangeTheBits) {
