@@ -1,5 +1,6 @@
 # Benchmarks beside the peers. Each is built only if its peers are found.
 
+add_subdirectory(batch)
 add_subdirectory(sparse)
 add_subdirectory(chem)
 if(CELLWISE_FORTRAN)

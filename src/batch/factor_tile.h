@@ -51,7 +51,7 @@ CW_TEAM void cw_store_factor(const cw_tile *tile, cw_lanes *to, cw_lanes value);
   for (int32_t first = tile->rank; (first) < (to); (first) += CW_AT_ONCE(size) * tile->members)
 #define CW_EACH_IN_BATCH(k, size) \
   CW_UNROLL                       \
-  for (int k = 0; (k) < CW_AT_ONCE(size); (k)++)
+  for (int32_t k = 0; (k) < CW_AT_ONCE(size); (k)++)
 #define CW_ITEM(first, k) ((first) + (k)*tile->members)
 enum { CW_PIVOT_BATCH = 2, CW_STORE_BATCH = 14 };
 
@@ -62,11 +62,13 @@ CW_TEAM void cw_note_sum(cw_lanes before, cw_lanes sum, cw_marks *worst) {
 
 /* Only the first `terms` may be used. The load that the sum needs first comes last, so that all of
  * them are under way before any is waited for. */
-CW_TEAM void cw_apply(const cw_tile *tile, const cw_operands *operands, int terms, cw_marks *worst) {
+CW_TEAM void cw_apply(const cw_tile *tile, const cw_operands *operands, int terms,
+                      cw_marks *worst) {
   cw_lanes factors[CW_TERMS][2];
   CW_UNROLL
   for (int k = 0; k < 2 * terms; k++)
-    factors[k / 2][k % 2] = operands->used[k / 2] ? cw_read_in_turn(tile, operands->terms[k / 2][k % 2]) : cw_all(0);
+    factors[k / 2][k % 2] =
+        operands->used[k / 2] ? cw_read_in_turn(tile, operands->terms[k / 2][k % 2]) : cw_all(0);
   const cw_lanes pivot = operands->scales ? cw_read_in_turn(tile, operands->pivot) : cw_all(-1);
   const cw_lanes before = cw_read_in_turn(tile, operands->target);
   cw_lanes sum = before;

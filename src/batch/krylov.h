@@ -9,8 +9,7 @@
  *       x += alpha p + omega r;  r -= omega t;  cw_krylov_beta;  p = r + beta (p - omega v)
  *
  * A is already scaled and preconditioned. For CG, omega is 0, and the shadow is p for alpha and r
- * for beta. Out of their
- * phase the steps do nothing and give 0, and x must be left alone.
+ * for beta. Out of their phase the steps do nothing and give 0, and x must be left alone.
  *
  * `norms` are the squares of the residual's two norms, the plain and the Jacobi one, in either
  * order. The recurrence only suggests when to stop; the recomputed residual decides. */
@@ -41,6 +40,19 @@ typedef struct {
 
 CW_INLINE bool cw_is_finite(double value) {
   return fabs(value) <= DBL_MAX;
+}
+
+/* The coefficients need not be correctly rounded, and a GPU is much faster if they are not. */
+CW_INLINE double cw_quotient(double a, double b) {
+#ifdef __CUDA_ARCH__
+  double inverse;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(b));
+  const double error = fma(-b, inverse, 1.0);
+  inverse = fma(inverse, fma(error, error, error), inverse);
+  return fma(fma(-b, a * inverse, a), inverse, a * inverse);
+#else
+  return a / b;
+#endif
 }
 
 /* The squared goal for a norm whose square is `of_b` for b. */
@@ -88,7 +100,7 @@ CW_INLINE void cw_krylov_judge(cw_krylov *k, const double norms[CW_NORMS], doubl
 
 CW_INLINE double cw_krylov_alpha(cw_krylov *k, cw_method method, double shadow_v) {
   if (k->phase != CW_ITERATING) return 0;
-  k->alpha = k->rho / shadow_v;
+  k->alpha = cw_quotient(k->rho, shadow_v);
   if (cw_is_finite(k->alpha) && (method == CW_METHOD_CG ? k->alpha > 0 : k->alpha != 0))
     return k->alpha;
   cw_krylov_pause(k, CW_CELL_BREAKDOWN);
@@ -101,7 +113,8 @@ CW_INLINE double cw_krylov_alpha(cw_krylov *k, cw_method method, double shadow_v
 CW_INLINE double cw_krylov_omega(cw_krylov *k, double t_r, double t_t, double r_r) {
   if (k->phase != CW_ITERATING) return 0;
   const double least_squared = 0.49 * r_r * t_t;
-  const double omega = (t_r * t_r < least_squared ? copysign(sqrt(least_squared), t_r) : t_r) / t_t;
+  const double omega =
+      cw_quotient(t_r * t_r < least_squared ? copysign(sqrt(least_squared), t_r) : t_r, t_t);
   return k->omega = cw_is_finite(omega) ? omega : 0;
 }
 
@@ -110,7 +123,8 @@ CW_INLINE double cw_krylov_beta(cw_krylov *k, cw_method method, const double nor
                                 double shadow_r, double r_r) {
   if (k->phase != CW_ITERATING) return 0;
   const bool cg = method == CW_METHOD_CG;
-  const double beta = cg ? shadow_r / k->rho : shadow_r * k->alpha / (k->rho * k->omega);
+  const double beta =
+      cg ? cw_quotient(shadow_r, k->rho) : cw_quotient(shadow_r * k->alpha, k->rho * k->omega);
   const bool lost = !cg && shadow_r * shadow_r <= 0x1p-108 * k->shadow_norm * r_r;
   k->rho = shadow_r;
   if (++k->iterations >= k->limit || cw_krylov_meets(k, norms))

@@ -99,7 +99,7 @@ CW_TEAM int32_t cw_draw(int32_t *counter) {
 /* Loops over the cells that a member holds side by side. */
 #define CW_EACH_LANE(k) \
   CW_UNROLL             \
-  for (int k = 0; (k) < CW_LANES; (k)++)
+  for (int32_t k = 0; (k) < CW_LANES; (k)++)
 
 /* Tables pack two 16-bit numbers in a word. */
 CW_INLINE int32_t cw_half(uint32_t word, int half) {

@@ -23,8 +23,12 @@ static double uniform(uint64_t *state) {
   return (double)((z ^ z >> 31) >> 11) * 0x1p-53;
 }
 
-static double either_sign(uint64_t *state) { return 2 * uniform(state) - 1; }
-static int32_t below(uint64_t *state, int32_t limit) { return (int32_t)(uniform(state) * limit); }
+static double either_sign(uint64_t *state) {
+  return 2 * uniform(state) - 1;
+}
+static int32_t below(uint64_t *state, int32_t limit) {
+  return (int32_t)(uniform(state) * limit);
+}
 
 static void draw_pattern(uint64_t *state, bool singular, pattern *p) {
   const int32_t n = p->n = 2 + (int32_t)((MOST - 1) * pow(uniform(state), 2));
@@ -104,18 +108,22 @@ static void draw_regular(uint64_t *state, const pattern *p, double *values) {
   } while (condition_of(p->n, a) > MOST_CONDITION);
 }
 
-/* Whole numbers of mixed sizes, with each row's strong entry making it sum to zero against signs. */
+/* Whole numbers of mixed sizes, with each row's strong entry making it sum to zero against signs.
+ */
 static void draw_singular(uint64_t *state, const pattern *p, double *values) {
   double signs[MOST];
   double sums[MOST] = {0};
   const double bits = 40 * uniform(state);
   for (int32_t j = 0; j < p->n; j++) signs[j] = copysign(1, either_sign(state));
   for (int32_t e = 0; e < p->entries; e++) {
-    values[e] = round(10 * either_sign(state) * exp2(uniform(state) < 0.3 ? bits * uniform(state) : 0));
-    if (p->columns[e] != p->strong[p->rows[e]]) sums[p->rows[e]] += values[e] * signs[p->columns[e]];
+    values[e] =
+        round(10 * either_sign(state) * exp2(uniform(state) < 0.3 ? bits * uniform(state) : 0));
+    if (p->columns[e] != p->strong[p->rows[e]])
+      sums[p->rows[e]] += values[e] * signs[p->columns[e]];
   }
   for (int32_t e = 0; e < p->entries; e++)
-    if (p->columns[e] == p->strong[p->rows[e]]) values[e] = -sums[p->rows[e]] * signs[p->columns[e]];
+    if (p->columns[e] == p->strong[p->rows[e]])
+      values[e] = -sums[p->rows[e]] * signs[p->columns[e]];
 }
 
 /* `y` is D2 x*. Singular cells are scaled by powers of two, so that they stay exactly singular. */
@@ -158,14 +166,15 @@ static cw_status solve_and_score(const cw_context *context, cw_solver *solver, c
   const int64_t n = p->n;
   const int64_t cells = recipe.cells;
   double *a = CW_NEW(arena, double, cells * p->entries);
-  double *x = CW_NEW(arena, double, cells * n);
-  double *y = CW_NEW(arena, double, cells * n);
-  double *d2 = CW_NEW(arena, double, cells * n);
+  double *x = CW_NEW(arena, double, cells *n);
+  double *y = CW_NEW(arena, double, cells *n);
+  double *d2 = CW_NEW(arena, double, cells *n);
   cw_cell_report *reports = CW_NEW(arena, cw_cell_report, cells);
   CW_TRY(arena->status);
 #pragma omp parallel for num_threads(cw_context_threads(context)) if (cells > 500)
   for (int64_t c = 0; c < cells; c++)
-    draw_cell(&(uint64_t){recipe.seed << 32 ^ c << 8}, p, recipe, a + c * p->entries, x + c * n, y + c * n, d2 + c * n);
+    draw_cell(&(uint64_t){recipe.seed << 32 ^ c << 8}, p, recipe, a + c * p->entries, x + c * n,
+              y + c * n, d2 + c * n);
   CW_TRY(cw_solver_setup(solver, &(cw_matrices){.cells = cells, .a = a}));
   CW_TRY(cw_solver_solve(solver, &(cw_vectors){.b = x, .x = x}));
   CW_TRY(cw_solver_report(solver, 0, cells, reports));
@@ -174,7 +183,8 @@ static cw_status solve_and_score(const cw_context *context, cw_solver *solver, c
   return CW_OK;
 }
 
-cw_status try_hostile_batch(const cw_context *context, hostile_recipe recipe, hostile_score *score) {
+cw_status try_hostile_batch(const cw_context *context, hostile_recipe recipe,
+                            hostile_score *score) {
   pattern p;
   draw_pattern(&(uint64_t){recipe.seed}, recipe.singular, &p);
   cw_plan *plan = NULL;

@@ -27,7 +27,7 @@ TEST(Reproducible, WhateverThePositionNeighboursAndThreads) {
     const Solver solver = solver_for(few, {method});
     std::vector<Values> alone(11);
     for (int64_t cell = 0; cell < 11; cell++) alone[cell] = answer_of(solver, few.pick({cell})).x;
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
     std::vector<int64_t> order(10000);
     Values expected;
     for (int64_t &cell : order) {

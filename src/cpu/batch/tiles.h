@@ -18,7 +18,9 @@ CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
 }
 
 CW_TEAM cw_lanes cw_read_in_turn(const cw_tile *tile, const cw_lanes *slot) {
- (void)tile; return *slot; }
+  (void)tile;
+  return *slot;
+}
 
 CW_TEAM cw_lanes cw_invert(cw_lanes u) {
   return -1 / u;
@@ -73,31 +75,38 @@ static void factor(const void *lu_job, int64_t from, int64_t to, void *scratch) 
   const cw_lu_job job = *(const cw_lu_job *)lu_job; /* a copy, which no store can alias */
   for (int64_t cell = from; cell < to; cell += CW_LANES) {
     cw_tally tallies[CW_LANES];
-    const cw_tile tile = {.slots = scratch,
-                          .factors = factors_of(&job, cell),
-                          .diagonal = (cw_lanes *)scratch + job.slots,
-                          .pitch = 1,
-                          .tallies = tallies,
-                          .cell = cell,
-                          .members = 1,
-                          .bypass = (to - from) * job.stream.length * 8 > CACHED_BYTES};
+    const cw_tile tile = {
+        .slots = scratch,
+        .factors = factors_of(&job, cell),
+        .diagonal = (cw_lanes *)scratch + job.slots,
+        .pitch = 1,
+        .tallies = tallies,
+        .cell = cell,
+        .members = 1,
+        .bypass = job.shape.tune[0] ? 0 : (to - from) * job.stream.length * 8 > CACHED_BYTES};
     cw_factor_tile(&job, &tile);
   }
   cw_finish_bypass();
 }
 
 /* x has a zero after its last row. */
-CW_TEAM void substitute(const cw_lu_job *job, int64_t cell, cw_lanes *x) {
+CW_TEAM void substitute(const cw_lu_job *job, int64_t cell, int64_t next, cw_lanes *x, int hint) {
   const cw_lanes *factors = factors_of(job, cell);
   const cw_update *updates = job->stream.updates;
   const int32_t length = job->stream.length;
   const int32_t zero = job->pattern.species;
-  cw_lookahead ahead = cw_look_at(&job->systems.arrays[CW_B], cell + CW_LANES, job->systems.cells);
+  const int32_t distance = job->shape.tune[2] ? job->shape.tune[2] : FACTORS_AHEAD;
+  const cw_lanes *following = factors_of(job, next);
+  cw_lookahead ahead = cw_look_at(&job->systems.arrays[CW_B], next, job->systems.cells);
   while (ahead.left > 0) cw_fetch_ahead(&ahead);
 #pragma GCC unroll 4
   for (int32_t place = 0; place < length; place++) {
     const cw_update update = updates[place];
-    __builtin_prefetch(factors + place + FACTORS_AHEAD);
+    const cw_lanes *later = place + distance < length ? factors + place + distance
+                                                      : following + place + distance - length;
+    if (hint == 0) __builtin_prefetch(later, 0, 3);
+    if (hint == 1) __builtin_prefetch(later, 0, 2);
+    if (hint == 2) __builtin_prefetch(later, 0, 0);
     x[update.row] = cw_fma(-factors[place], x[update.column],
                            x[update.row == update.column ? zero : update.row]);
   }
@@ -127,9 +136,16 @@ static void solve(const void *lu_job, int64_t from, int64_t to, void *scratch) {
   const cw_lu_job *job = lu_job;
   cw_lanes *x = scratch;
   x[job->pattern.species] = cw_all(0);
-  for (int64_t cell = from; cell < to; cell += CW_LANES) {
+  const bool back = job->shape.tune[3] && job->outcome.call % 2;
+  const int64_t step = back ? -CW_LANES : CW_LANES;
+  for (int64_t cell = back ? (to - 1) / CW_LANES * CW_LANES : from; cell >= from && cell < to;
+       cell += step) {
+    const int64_t next = cell + step >= from && cell + step < to ? cell + step : cell;
     cw_read_cells(&job->systems.arrays[CW_B], cell, to, cw_all(1), x);
-    substitute(job, cell, x);
+    if (job->shape.tune[1] == 0) substitute(job, cell, next, x, 0);
+    if (job->shape.tune[1] == 1) substitute(job, cell, next, x, 1);
+    if (job->shape.tune[1] == 2) substitute(job, cell, next, x, 2);
+    if (job->shape.tune[1] == 3) substitute(job, cell, next, x, 3);
     deliver(job, cell, cw_min(CW_LANES, to - cell), x);
   }
 }

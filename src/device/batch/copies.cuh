@@ -51,23 +51,6 @@ __device__ __forceinline__ void finish_copies() {
 #endif
 }
 
-// Asks for one sector, or for a run of values, to be brought into the L2 cache.
-__device__ __forceinline__ void prefetch([[maybe_unused]] const double *global) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
-#endif
-}
-
-__device__ __forceinline__ void prefetch([[maybe_unused]] const double *global,
-                                         [[maybe_unused]] int count) {
-#if __CUDA_ARCH__ >= 900
-  const int skipped = int(reinterpret_cast<uintptr_t>(global) / sizeof(double) % 2);
-  const int bytes = (count - skipped) / 2 * 16;
-  if (bytes > 0)
-    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global + skipped), "r"(bytes));
-#endif
-}
-
 }  // namespace cw
 
 #endif

@@ -1,5 +1,6 @@
-// LU set-up. A block factors one tile after another, in shared memory if a tile fits there. A
-// thread holds two cells, and the threads of a warp apply one bundle of operations at a time.
+// LU set-up. A block factors one tile in shared memory or, if none fits there, one tile after
+// another in device memory. A thread holds two cells, and the threads of a warp apply one bundle of
+// operations at a time.
 #include "device/batch/kernels.h"
 
 #define CW_LANES CW_FACTOR_LANES
@@ -8,77 +9,34 @@
 // This needs the lanes.
 #include "batch/factor_tile.h"
 
-// The memory system has most bytes in flight when a warp reads long runs, so it takes `run`
-// neighbouring entries of a few cells at a time.
+// A warp copies a run of entries for each of a few cells. Longer runs keep more bytes in flight,
+// and more cells meet fewer bank conflicts.
 CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
   const cw_view *view = &job->systems.arrays[CW_VALUES];
   const int pair = int(threadIdx.x) & (tile->pitch - 1);
-  const int lane = int(threadIdx.x) % CW_WARP;
-  const int64_t first = tile->cell - pair * CW_LANES;
-  if (tile->on_chip && !(job->shape.tune[2] & 1)) {
-    const int across =
-        view->strides.entry == 1 ? min(job->shape.tune[2] >> 1, job->tile) : job->tile;
-    const int run = CW_WARP >> (__ffs(across) - 1);
-    const int start = int(threadIdx.x) / CW_WARP * run + (lane >> (__ffs(across) - 1));
-    const int step = job->shape.bundles.workers * run;
+  const int across = view->strides.entry == 1 ? max(tile->pitch, CW_LANES) : job->tile;
+  const int first = int(threadIdx.x) >> (__ffs(across) - 1);
+  const int step = int(blockDim.x) >> (__ffs(across) - 1);
 #pragma unroll 1
-    for (int local = lane & (across - 1); local < job->tile; local += across) {
-      const double *from = cw_at(view, cw_min(first + local, job->systems.cells - 1), start);
-      double *to = tile->slots[-pair].at + local;
-#pragma unroll 2
-      for (int e = start; e < view->length; e += step, from += step * view->strides.entry)
+  for (int local = int(threadIdx.x) & (across - 1); local < job->tile; local += across) {
+    const int64_t cell = cw_min(tile->cell - pair * CW_LANES + local, job->systems.cells - 1);
+    const double *from = cw_at(view, cell, first);
+    double *to = tile->slots[-pair].at + local;
+#pragma unroll 4
+    for (int e = first; e < view->length; e += step, from += step * view->strides.entry) {
+      if (tile->on_chip)
         cw::start_copy(to + e * job->tile, from);
-    }
-    cw::finish_copies();
-    if (!job->systems.shifted) return;
-    cw_lanes factor;
-    CW_EACH_LANE (l) factor[l] = cw_factor_of(&job->systems, tile->cell + l);
-    __syncthreads();
-    CW_EACH_ITEM (e, 0, view->length) CW_SLOT(e) = factor * CW_SLOT(e);
-    return;
-  }
-  constexpr int kAtOnce = 7;
-  const int across =
-      view->strides.entry == 1 ? min(job->shape.tune[2] >> 1, tile->pitch) : tile->pitch;
-  const int run = CW_WARP >> (__ffs(across) - 1);
-  const int start = int(threadIdx.x) / CW_WARP * run + (lane >> (__ffs(across) - 1));
-  const int step = job->shape.bundles.workers * run;
-#pragma unroll 1
-  for (int local = lane & (across - 1); local < tile->pitch; local += across) {
-    const double *from[CW_LANES];
-    cw_lanes factor;
-    CW_EACH_LANE (l) {
-      const int64_t cell = cw_min(first + local * CW_LANES + l, job->systems.cells - 1);
-      from[l] = cw_at(view, cell, start);
-      factor[l] = cw_factor_of(&job->systems, cell);
-    }
-#pragma unroll 1
-    for (int e = start; e < view->length; e += kAtOnce * step) {
-      cw_lanes values[kAtOnce];
-#pragma unroll
-      for (int k = 0; k < kAtOnce; k++) {
-        CW_EACH_LANE (l) {
-          values[k][l] = e + k * step < view->length ? __ldg(from[l]) : 0;
-          from[l] += step * view->strides.entry;
-        }
-      }
-#pragma unroll
-      for (int k = 0; k < kAtOnce; k++)
-        if (e + k * step < view->length)
-          tile->slots[(e + k * step) * tile->pitch + local - pair] = factor * values[k];
+      else
+        to[e * job->tile] = __ldg(from);
     }
   }
-}
-
-// Starts fetching the values of the block's next tile.
-CW_TEAM void prefetch_values(const cw_lu_job *job, const cw_tile *tile) {
-  const cw_view *view = &job->systems.arrays[CW_VALUES];
-  const int64_t cell = tile->cell + int64_t(job->shape.crowd.teams) * job->tile;
-  if (cell + CW_LANES > job->systems.cells) return;
-  const char *from = (const char *)cw_at(view, cell, 0);
-#pragma unroll 1
-  for (int at = tile->rank * 64; at < view->length * 16; at += tile->members * 64)
-    cw::prefetch((const double *)(from + at));
+  cw_lanes factor;
+  CW_EACH_LANE (l) factor[l] = cw_factor_of(&job->systems, tile->cell + l);
+  cw::finish_copies();
+  if (!job->systems.shifted) return;
+  __syncthreads();
+#pragma unroll 4
+  CW_EACH_ITEM (e, 0, view->length) CW_SLOT(e) = factor * CW_SLOT(e);
 }
 
 // The steps of CUDA's own reciprocal, without its branch for extreme values: so the lanes overlap.
@@ -106,7 +64,10 @@ CW_TEAM cw_lanes cw_read_in_turn([[maybe_unused]] const cw_tile *tile, const cw_
 #ifdef __CUDA_ARCH__
   if (tile->on_chip) {
     cw_lanes value;
-    asm volatile("ld.volatile.shared.v2.f64 {%0, %1}, [%2];" : "=d"(value[0]), "=d"(value[1]) : "r"(unsigned(__cvta_generic_to_shared(slot))) : "memory");
+    asm volatile("ld.volatile.shared.v2.f64 {%0, %1}, [%2];"
+                 : "=d"(value[0]), "=d"(value[1])
+                 : "r"(unsigned(__cvta_generic_to_shared(slot)))
+                 : "memory");
     return value;
   }
 #endif
@@ -131,7 +92,6 @@ CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks 
   const int workers = job->shape.bundles.workers;
   uint4 words = __ldg(instructions);
   unsigned barriers = __ldg(&bundle->barriers);
-  const int when = job->shape.tune[0] ? job->bundles.count * (4 - job->shape.tune[0]) / 4 : -1;
 #pragma unroll 1
   for (int left = job->bundles.count - int(threadIdx.x) / CW_WARP - workers; left > 0;
        left -= workers) {
@@ -140,7 +100,6 @@ CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks 
     unsigned waits = barriers;
     words = __ldg(instructions += tile->members);
     barriers = __ldg(&(bundle += workers)->barriers);
-    if (unsigned(when - left) < unsigned(workers)) prefetch_values(job, tile);
 #pragma unroll 1
     for (; waits > 0; waits--) __syncthreads();
     if (busy) cw_apply(tile, &operands, CW_TERMS, worst);
@@ -155,7 +114,7 @@ CW_TEAM void cw_store_factor(const cw_tile *, cw_lanes *to, cw_lanes value) {
 
 namespace {
 
-template <bool kOnChip, bool kLoop, int kThreads>
+template <bool kOnChip, int kThreads>
 __global__ void __launch_bounds__(kThreads, 1) factor(const __grid_constant__ cw_lu_job job) {
   __shared__ cw_tally tallies[CW_WIDEST_TILE];
   cw_tile tile = {};
@@ -176,7 +135,7 @@ __global__ void __launch_bounds__(kThreads, 1) factor(const __grid_constant__ cw
         reinterpret_cast<cw_lanes *>(job.factors + (job.first + cell) * job.stream.length) + pair;
     tile.diagonal = tile.factors;  // shared memory has no room to spare
     cw_factor_tile(&job, &tile);
-    if (!kLoop) break;
+    if (kOnChip) break;
   }
 }
 
@@ -184,15 +143,13 @@ __global__ void __launch_bounds__(kThreads, 1) factor(const __grid_constant__ cw
 
 cw_status cw_cuda_factor(const cw_context *context, const cw_lu_job *job) {
   const bool on_chip = job->shape.crowd.scratch_bytes == 0;
-  const cw::Shape shape = {
-      cw_min(on_chip && (job->shape.tune[3] & 1) ? INT32_MAX : job->shape.crowd.teams,
-             cw_divide_up(job->systems.cells, job->tile)),
-      job->shape.bundles.workers * CW_WARP, on_chip ? sizeof(double) * job->slots * job->tile : 0};
+  const cw::Shape shape = {cw_min(on_chip ? INT32_MAX : job->shape.crowd.teams,
+                                  cw_divide_up(job->systems.cells, job->tile)),
+                           job->shape.bundles.workers * CW_WARP,
+                           on_chip ? sizeof(double) * job->slots * job->tile : 0};
   return cw::launch(context,
-                    !on_chip                  ? factor<false, true, 1024>
-                    : job->shape.tune[3] == 0 ? factor<true, true, 1024>
-                    : job->shape.tune[3] == 1 ? factor<true, false, 1024>
-                    : job->shape.tune[3] == 2 ? factor<true, true, 768>
-                                              : factor<true, false, 768>,
+                    !on_chip             ? factor<false, 1024>
+                    : job->shape.tune[3] ? factor<true, 768>
+                                         : factor<true, 1024>,
                     shape, *job);
 }

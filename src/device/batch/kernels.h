@@ -17,12 +17,10 @@ enum {
 
 /* The kernels that keep a cell in registers: pieces and rows per thread, and the threads that a
  * multiprocessor has registers for. */
-#define CW_KRYLOV_CLASSES(X)                                                                 \
-  X(2, 1, 512)                                                                               \
-  X(3, 1, 512)                                                                               \
-  X(4, 2, 512)                                                                               \
-  X(4, 2, 384) X(6, 2, 384) X(6, 3, 384) X(8, 1, 384) X(8, 3, 384) X(8, 3, 256) X(6, 3, 256) \
-      X(3, 2, 512)
+// clang-format off
+#define CW_KRYLOV_CLASSES(X) \
+  X(2, 1, 512) X(4, 2, 512) X(6, 2, 384) X(6, 3, 384) X(8, 1, 384) X(8, 3, 384)
+// clang-format on
 
 cw_lu_step cw_cuda_factor, cw_cuda_rescue, cw_cuda_solve;
 cw_status cw_cuda_iterate(const cw_context *context, const cw_krylov_job *job);

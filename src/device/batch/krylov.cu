@@ -46,30 +46,39 @@ __device__ __forceinline__ double quarter_total(double value) {
 
 constexpr int kMostWarps = CW_KRYLOV_THREADS / CW_WARP;
 
+// By turn, sum and warp. The places of absent warps stay zero.
+__shared__ __align__(16) double warp_totals[2 * CW_MOST_SUMS * kMostWarps];
+
+// A barrier must follow.
+__device__ __forceinline__ void clear_warp_totals() {
+  if (blockDim.x == CW_WARP) return;
+#pragma unroll 1
+  CW_SHARE (at, 0, 2 * CW_MOST_SUMS * kMostWarps) warp_totals[at] = 0;
+}
+
 }  // namespace
 
 // Sums that follow each other with no barrier between them take different turns.
 CW_TEAM void cw_add_up(cw_lanes *sums, int count, int turn) {
-  __shared__ __align__(16) double of_warps[2][CW_MOST_SUMS][kMostWarps];
 #pragma unroll
   for (int k = 0; k < count; k++) sums[k][0] = quarter_total(sums[k][0]);
 #pragma unroll
   for (int k = 0; k < count; k++) sums[k][0] = quad_total(sums[k][0]);
   if (blockDim.x == CW_WARP) return;
+  double *totals = warp_totals + turn * CW_MOST_SUMS * kMostWarps;
 #pragma unroll
   for (int k = 0; k < count; k++)
-    if (threadIdx.x % CW_WARP == 0) of_warps[turn][k][threadIdx.x / CW_WARP] = sums[k][0];
+    if (threadIdx.x % CW_WARP == 0) totals[k * kMostWarps + threadIdx.x / CW_WARP] = sums[k][0];
   __syncthreads();
 #pragma unroll
   for (int k = 0; k < count; k++) {
-    double parts[kMostWarps / 4];
-#pragma unroll
-    for (unsigned at = 0; at < kMostWarps / 4; at++) {
-      const unsigned warp = 4 * at + threadIdx.x % 4;
-      parts[at] = warp < blockDim.x / CW_WARP ? of_warps[turn][k][warp] : 0;
-    }
-    sums[k][0] = quad_total((parts[0] + parts[1]) + (parts[2] + parts[3]));
+    const auto *pairs =
+        reinterpret_cast<const double2 *>(totals + k * kMostWarps) + threadIdx.x % 4;
+    sums[k][0] = pairs[0].x + pairs[0].y;
+    if (blockDim.x > 8 * CW_WARP) sums[k][0] += pairs[4].x + pairs[4].y;
   }
+#pragma unroll
+  for (int k = 0; k < count; k++) sums[k][0] = quad_total(sums[k][0]);
 }
 
 CW_TEAM cw_lanes *cw_look_up(const cw_cell *c, cw_lanes *array, uint32_t word, int half) {
@@ -102,7 +111,12 @@ __global__ void __launch_bounds__(kThreads, 1)
   c->on_chip = true;
   c->cell = blockIdx.x;
   const cw_view *given = &job.systems.arrays[CW_VALUES];
-  CW_SHARE (e, 0, given->length) cw::start_copy(values[e].at, cw_at(given, c->cell, e));
+  const double *from = cw_at(given, c->cell, cw_rank());
+  const int64_t step = cw_members() * given->strides.entry;
+#pragma unroll 4
+  for (int e = cw_rank(); e < given->length; e += cw_members(), from += step)
+    cw::start_copy(values[e].at, from);
+  clear_warp_totals();
   cw_lay_out_shared(&job.pieces, shared, c);
   cw_fetch_vectors(&job, c);
   CW_EACH_PIECE (q) {
@@ -129,6 +143,7 @@ __global__ void __launch_bounds__(CW_KRYLOV_THREADS, 1)
                CW_LARGEST_GROUP,
                kMethod};
   cw_lay_out_shared(&job.pieces, scratch + cw_kept_lanes(shape), &c);
+  clear_warp_totals();
   c.value_pitch = given->strides.entry;
   for (c.cell = blockIdx.x; c.cell < job.systems.cells; c.cell += gridDim.x) {
     c.values = reinterpret_cast<const cw_lanes *>(cw_at(given, c.cell, 0));

@@ -1,4 +1,6 @@
 /* The kernels' shapes, from the pattern's counts and the card's limits. */
+#include <math.h>
+
 #include "core/context.h"
 #include "device/batch/kernels.h"
 #include "plan/plan.h"
@@ -6,7 +8,9 @@
 enum {
   BLOCK_OVERHEAD = 1024 + 512, /* shared memory that CUDA and the tallies take */
   MOST_BLOCKS = 32,            /* per multiprocessor */
-  BANK_ROW = 16,               /* doubles that shared memory serves at once */
+  ITERATION_OVERHEAD = 8,      /* the time of the sums and scalar steps, counted in pieces */
+  BLOCKS_WANTED = 5,
+  BANK_ROW = 16, /* doubles that shared memory serves at once */
 };
 
 static int32_t blocks_that_fit(const cw_device_info *card, int64_t bytes) {
@@ -18,8 +22,9 @@ static int32_t blocks_that_fit(const cw_device_info *card, int64_t bytes) {
  * blocks share a multiprocessor, so that one computes while another loads. */
 static int32_t choose_tile(const cw_device_info *card, int64_t bytes_per_cell) {
   int32_t tile = CW_WIDEST_TILE;
-  while (tile > 4 && blocks_that_fit(card, tile * bytes_per_cell) < (tile > 8 ? 8 : 2)) tile /= 2;
-  return blocks_that_fit(card, tile * bytes_per_cell) > 0 ? tile : CW_FACTOR_LANES;
+  while (tile > CW_FACTOR_LANES && blocks_that_fit(card, tile * bytes_per_cell) < BLOCKS_WANTED)
+    tile /= 2;
+  return tile;
 }
 
 static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int32_t slots) {
@@ -36,7 +41,6 @@ static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int3
       .tile = tile,
       .narrowest_tile = tile,
       .bundles = {warps, size, warps * size, on_chip ? (int32_t)cw_max(1, BANK_ROW / tile) : 1},
-      .tune = {0, 0, 4, 0},
       .solve_width = CW_WARP / tile,
       .rescue_teams = 8 * card->multiprocessors,
       .crowd = {blocks * card->multiprocessors, on_chip ? 0 : tile * bytes_per_cell}};
@@ -48,17 +52,17 @@ static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern 
   const int32_t pieces = cw_count_pieces(pattern);
   const int32_t n = pattern->species;
   cw_krylov_shape best = {0};
-  int64_t least = INT64_MAX;
-  for (size_t k = 0; k < sizeof classes / sizeof *classes; k++) {
+  double least = INFINITY;
+  for (int32_t k = 0; k < (int32_t)(sizeof classes / sizeof *classes); k++) {
     cw_piece_shape shape = classes[k];
     shape.threads = (int32_t)cw_round_up(
         cw_max(cw_divide_up(pieces, shape.pieces), cw_divide_up(n, shape.rows)), CW_WARP);
-    /* Instructions per iteration: each warp repeats the sums and the scalar steps. */
-    const int64_t cost = shape.threads * (8 + shape.pieces + shape.rows);
     const int64_t bytes = (cw_shared_lanes(shape) + pattern->given) * (int64_t)sizeof(double);
-    if (shape.threads <= classes[k].threads && cost < least &&
-        blocks_that_fit(&context->card, bytes) > 0)
-      least = cost, best = (cw_krylov_shape){shape, {0}, (int32_t)k + 1};
+    const int64_t blocks =
+        cw_min(classes[k].threads / shape.threads, blocks_that_fit(&context->card, bytes));
+    const double time =
+        blocks > 0 ? (ITERATION_OVERHEAD + shape.pieces + shape.rows) / (double)blocks : INFINITY;
+    if (time < least) least = time, best = (cw_krylov_shape){shape, {0}, k + 1};
   }
   if (best.kernel) return best;
   const cw_piece_shape shape = {

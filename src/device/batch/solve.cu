@@ -6,6 +6,7 @@
 
 namespace {
 
+constexpr int kSteps = 16;  // whose factors are fetched while the ones before are used
 constexpr size_t kMostShared = 48 * 1024 - 512;  // more would leave too few warps
 
 // One thread's part: one place of every step, for one cell.
@@ -16,13 +17,12 @@ struct Lane {
   bool active;
 };
 
-template <int kSteps>
 struct Batch {
   double values[kSteps];
   unsigned updates[kSteps];
 };
 
-template <int kSteps, class Row>
+template <class Row>
 __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lane, const Row &x) {
   const int64_t stored = job.first + lane.cell;
   const int in_tile = int(stored) & (job.tile - 1);
@@ -30,7 +30,7 @@ __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lan
   const auto *updates = reinterpret_cast<const unsigned *>(job.stream.updates);
   const int length = lane.active ? job.stream.length : 0;
   const auto fetch = [&](int first) {
-    Batch<kSteps> batch;
+    Batch batch;
 #pragma unroll
     for (int k = 0; k < kSteps; k++) {
       const int place = first + k * lane.width + lane.place;
@@ -39,11 +39,11 @@ __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lan
     }
     return batch;
   };
-  Batch<kSteps> now = fetch(0);
+  Batch now = fetch(0);
   cw::finish_copies();
   __syncwarp();
   for (int first = 0; first < job.stream.length; first += kSteps * lane.width) {
-    const Batch<kSteps> next = fetch(first + kSteps * lane.width);
+    const Batch next = fetch(first + kSteps * lane.width);
 #pragma unroll
     for (int k = 0; k < kSteps; k++) {
       const int row = int(now.updates[k] & 0xFFFF);
@@ -59,8 +59,8 @@ __device__ __attribute__((noinline)) void solve_rescued(const cw_lu_job &job, in
   cw_rescue_solve(&job, int(blockIdx.x), cw::dynamic_shared<char>(), shared_bytes);
 }
 
-template <bool kOnChip, int kSteps>
-__global__ void __launch_bounds__(CW_WARP, kSteps == 8 ? 24 : 16)
+template <bool kOnChip>
+__global__ void __launch_bounds__(CW_WARP, 16)
     solve(const __grid_constant__ cw_lu_job job, int shared_bytes) {
   if (int(blockIdx.x) < job.rescue.teams) return solve_rescued(job, shared_bytes);
   const int n = job.pattern.species;
@@ -83,7 +83,7 @@ __global__ void __launch_bounds__(CW_WARP, kSteps == 8 ? 24 : 16)
     else
       x(i) = *cw_at(&b, cell, i);
   }
-  substitute<kSteps>(job, working, x);
+  substitute(job, working, x);
 
   const int rows = verdict == CW_CELL_RESCUED ? 0 : n;
   double zero_if_finite = 0;
@@ -113,11 +113,12 @@ cw_status cw_cuda_solve(const cw_context *context, const cw_lu_job *job) {
   const bool on_chip = bytes <= kMostShared;
   const cw::Shape shape = {job->rescue.teams + cw_divide_up(job->systems.cells, cells), CW_WARP,
                            on_chip ? bytes : 0};
-  return cw::launch(context,
-                    !on_chip             ? solve<false, 8>
-                    : job->shape.tune[1] ? solve<true, 8>
-                                         : solve<true, 16>,
-                    shape, *job, int(shape.shared_bytes));
+#ifndef CW_EMULATOR_X
+  cudaFuncSetAttribute(solve<true>, cudaFuncAttributePreferredSharedMemoryCarveout,
+                       job->shape.tune[1] ? job->shape.tune[1] : -1);
+#endif
+  return cw::launch(context, on_chip ? solve<true> : solve<false>, shape, *job,
+                    int(shape.shared_bytes));
 }
 
 cw_status cw_cuda_rescue(const cw_context *context, const cw_lu_job *job) {
