@@ -20,10 +20,10 @@ typedef struct {
 } cw_crowd;
 
 typedef struct {
-  int32_t tile;           /* cells that are factored together */
-  int32_t narrowest_tile; /* for a batch that does not fill one */
+  int32_t tile; /* the most cells that are factored together */
   cw_bundle_shape bundles;
-  int32_t solve_width; /* see cw_order_stream */
+  int32_t solve_width;  /* see cw_order_stream */
+  int64_t cached_bytes; /* larger factors are stored past the caches */
   int32_t rescue_teams;
   int32_t tune[4];
   cw_crowd crowd;
@@ -100,6 +100,7 @@ typedef cw_status cw_lu_step(const cw_context *context, const cw_lu_job *job);
 
 typedef struct {
   cw_lu_shape (*shape_lu)(const cw_context *context, const cw_plan *plan, int32_t slots);
+  int32_t (*tile_for)(const cw_lu_job *job, int64_t cells);
   cw_lu_step *factor;
   cw_lu_step *rescue; /* factors the flagged cells */
   cw_lu_step *solve;  /* solves them too */

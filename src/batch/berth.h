@@ -6,25 +6,25 @@
 #include "batch/carver.h"
 #include "plan/pattern.h"
 
-/* Step k of the elimination. Its column of L runs from the step before's `lower_end` to its own,
- * and its column of U from its own `upper_start` to the step before's: they fill one array from
- * both ends. */
-typedef struct __attribute__((aligned(8))) {
-  double inverse; /* of the pivot */
-  int32_t lower_end;
-  int32_t upper_start;
-  int32_t row;
-  int32_t column;
-} cw_pivot_step;
+/* y[row] -= value * y[source], or if they are the same row, y[row] = -value * y[row]. The updates
+ * of one turn are independent. */
+typedef struct __attribute__((aligned(16))) {
+  double value;
+  uint16_t row;
+  uint16_t source;
+  int32_t turn;
+} cw_pivoted_update;
+
+enum { CW_LOWER_COUNT, CW_UPPER_COUNT, CW_RIGHT_COUNT, CW_COUNTS };
 
 typedef struct {
   double *values;    /* a_ij 2^(row_shifts[i] + column_shifts[j]), in the order of `by_row` */
   uint16_t *columns; /* of those values */
   int32_t *row_shifts;
   int32_t *column_shifts;
-  cw_pivot_step *steps; /* steps[0] only bounds the first */
-  double *factors;
-  uint16_t *factor_rows;
+  int32_t *pivot_rows; /* of each column */
+  int32_t *counts;     /* of L's updates, at the front of `updates`, and of U's, at the back */
+  cw_pivoted_update *updates;
 } cw_berth;
 
 typedef struct {
@@ -50,8 +50,6 @@ typedef struct {
   double *dense; /* by columns */
 } cw_factor_bench;
 
-enum { CW_LOWER_COUNT, CW_UPPER_COUNT, CW_RIGHT_COUNT, CW_COUNTS };
-
 CW_INLINE cw_berth cw_carve_berth(const cw_pattern *pattern, cw_carver *carver) {
   const int64_t n = pattern->species;
   cw_berth berth;
@@ -59,9 +57,9 @@ CW_INLINE cw_berth cw_carve_berth(const cw_pattern *pattern, cw_carver *carver) 
   berth.columns = CW_CARVE(carver, uint16_t, pattern->entries);
   berth.row_shifts = CW_CARVE(carver, int32_t, n);
   berth.column_shifts = CW_CARVE(carver, int32_t, n);
-  berth.steps = CW_CARVE(carver, cw_pivot_step, n + 1);
-  berth.factors = CW_CARVE(carver, double, n *n);
-  berth.factor_rows = CW_CARVE(carver, uint16_t, n * n);
+  berth.pivot_rows = CW_CARVE(carver, int32_t, n);
+  berth.counts = CW_CARVE(carver, int32_t, CW_COUNTS);
+  berth.updates = CW_CARVE(carver, cw_pivoted_update, n * n);
   return berth;
 }
 

@@ -96,7 +96,8 @@ static int64_t spare_berths(const cw_engine *engine, int64_t cells) {
 
 static void carve(cw_engine *engine, int64_t cells, int64_t resident, cw_carver *carver) {
   cw_lu_job *job = &engine->lu;
-  const int64_t teams = cw_min(job->shape.crowd.teams, cw_divide_up(resident, job->shape.tile));
+  const int64_t teams =
+      cw_min(job->shape.crowd.teams, cw_divide_up(resident, engine->backend->tile_for(job, 1)));
   job->factors = cw_carve(carver, factor_bytes(job, resident), 1);
   job->scratch = cw_carve(carver, teams, job->shape.crowd.scratch_bytes);
   job->rescue.count = CW_CARVE(carver, int32_t, 1);
@@ -133,8 +134,7 @@ static cw_status grow_pool(cw_engine *engine) {
 
 static cw_status begin(cw_engine *engine, int64_t cells) {
   cw_lu_job *job = &engine->lu;
-  job->tile = job->shape.tile;
-  while (job->tile > job->shape.narrowest_tile && job->tile / 2 >= cells) job->tile /= 2;
+  job->tile = engine->backend->tile_for(job, cells);
   return cw_zero(&engine->context, job->rescue.count, sizeof *job->rescue.count);
 }
 

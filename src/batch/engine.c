@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "core/error.h"
+#include "core/runtime.h"
 #include "plan/plan.h"
 
 static cw_space space_of(const cw_engine *engine) {
@@ -60,9 +61,8 @@ int64_t cw_engine_bytes(const cw_engine *engine) {
 cw_status cw_engine_room(const cw_engine *engine, int64_t *bytes) {
   *bytes = INT64_MAX;
   if (engine->context.backend != CW_BACKEND_CUDA) return CW_OK;
-  cw_device_info card;
-  CW_TRY(cw_device_describe(engine->context.device, &card));
-  *bytes = card.free_bytes - card.free_bytes / 32;
+  CW_TRY(cw_cuda_runtime->free_bytes(&engine->context, bytes));
+  *bytes -= *bytes / 32;
   if (engine->options.device_bytes > 0)
     *bytes = cw_min(*bytes, engine->options.device_bytes - cw_engine_bytes(engine));
   return CW_OK;

@@ -46,12 +46,9 @@ CW_TEAM void cw_store_factor(const cw_tile *tile, cw_lanes *to, cw_lanes value);
   for (int32_t k = (from) + tile->rank; (k) < (to); (k) += tile->members)
 #define CW_SLOT(slot) tile->slots[(slot)*tile->pitch]
 
-/* The same loop in batches, whose loads can all start before the first is waited for. */
+/* The same loop in batches. */
 #define CW_EACH_BATCH(first, size, to) \
   for (int32_t first = tile->rank; (first) < (to); (first) += CW_AT_ONCE(size) * tile->members)
-#define CW_EACH_IN_BATCH(k, size) \
-  CW_UNROLL                       \
-  for (int32_t k = 0; (k) < CW_AT_ONCE(size); (k)++)
 #define CW_ITEM(first, k) ((first) + (k)*tile->members)
 enum { CW_PIVOT_BATCH = 2, CW_STORE_BATCH = 14 };
 

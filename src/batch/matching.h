@@ -9,10 +9,6 @@
 
 enum { CW_ZERO_EXPONENT = INT16_MIN, CW_UNMATCHED = -1, CW_UNREACHED = INT32_MAX };
 
-#define CW_EACH_IN_ROW(at, pattern, i)                                                            \
-  for (int32_t at = (pattern)->row_starts[i], end_ = (pattern)->row_starts[(i) + 1]; (at) < end_; \
-       (at)++)
-
 /* Scales the columns, then the rows, and matches the diagonal entries that are then largest. */
 CW_TEAM void cw_start_matching(const cw_pattern *pattern, const cw_factor_bench *bench) {
   const int32_t n = pattern->species;
@@ -24,7 +20,7 @@ CW_TEAM void cw_start_matching(const cw_pattern *pattern, const cw_factor_bench 
   CW_SHARE (i, 0, n) {
     int32_t most = CW_ZERO_EXPONENT;
     int32_t diagonal = CW_ZERO_EXPONENT - 1;
-    CW_EACH_IN_ROW (at, pattern, i) {
+    for (int32_t at = pattern->row_starts[i], end = pattern->row_starts[i + 1]; at < end; at++) {
       if (bench->exponents[at] == CW_ZERO_EXPONENT) continue;
       const int32_t scaled = bench->exponents[at] - largest[bench->columns[at]];
       if (scaled > most) most = scaled;

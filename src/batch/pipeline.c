@@ -8,7 +8,7 @@
 #include "core/runtime.h"
 
 enum {
-  SHORTEST_STAGE = 1 << 15,
+  SHORTEST_STAGE = 1 << 19,
   LONGEST_STAGE = 1 << 22,
   STAGES_PER_BATCH = 48, /* so that the stages add little to the factors' memory */
   FEWEST_PARTS = 12,     /* so that filling and draining the pipeline cost little */
@@ -22,8 +22,7 @@ void cw_repack(const cw_view *to, const cw_view *from, int64_t cells, int32_t th
   const bool by_cells = from->strides.entry == 1 && to->strides.entry == 1;
   const bool whole = by_cells && from->strides.cell == length && to->strides.cell == length;
   const int64_t block = cw_round_up(cw_divide_up(VALUES_PER_THREAD, cw_max(length, 1)), BLOCK);
-  const int used = (int)cw_min(threads, cw_divide_up(cells, block));
-#pragma omp parallel for num_threads(used) schedule(static) if (used > 1)
+#pragma omp parallel for num_threads(threads) schedule(static) if (cells > 4 * block)
   for (int64_t first = 0; first < cells; first += block) {
     const int64_t end = cw_min(first + block, cells);
     if (whole) {
@@ -40,7 +39,8 @@ void cw_repack(const cw_view *to, const cw_view *from, int64_t cells, int32_t th
 
 int64_t cw_stage_length(const cw_pattern *pattern, int64_t cells, int64_t room) {
   const int64_t per_cell = pattern->given + 1 + 3 * (int64_t)pattern->species;
-  int64_t length = cw_max(cells * per_cell / STAGES_PER_BATCH, SHORTEST_STAGE);
+  int64_t length =
+      cw_max(cells * per_cell / STAGES_PER_BATCH, cw_min(cells * per_cell, SHORTEST_STAGE));
   length = cw_min(length, cw_min(LONGEST_STAGE, room / cw_pipeline_bytes(4)));
   return cw_max(length, per_cell * cw_min(cells, CW_WIDEST_TILE));
 }
@@ -114,15 +114,13 @@ static int64_t cells_in(const passage *p, int64_t part) {
   return cw_min(p->size, p->systems->cells - part * p->size);
 }
 
-static cw_view callers_part(const passage *p, int array, int64_t part) {
-  cw_view view = p->systems->arrays[array];
-  if (view.data) view.data = cw_at(&view, part * p->size, 0);
-  return view;
+static cw_systems callers_part(const passage *p, int64_t part) {
+  return cw_part_of(p->systems, part * p->size, cells_in(p, part));
 }
 
 static cw_status move_array(const passage *p, int array, int64_t part, leg which) {
   const cw_pipeline *pipeline = p->pipeline;
-  const cw_view caller = callers_part(p, array, part);
+  const cw_view caller = callers_part(p, part).arrays[array];
   const bool ready = caller.space == CW_PINNED && caller.strides.cell == caller.length &&
                      (caller.strides.entry == 1 || caller.length == 1);
   double *const *stages = which <= UPLOAD ? pipeline->inbound : pipeline->outbound;
@@ -149,13 +147,11 @@ static cw_status move(const passage *p, int64_t part, leg which) {
 }
 
 static cw_systems device_part(const passage *p, int64_t part) {
-  cw_systems systems = *p->systems;
-  systems.cells = cells_in(p, part);
+  cw_systems systems = callers_part(p, part);
+  double *stage = p->pipeline->device[part % CW_DEVICE_STAGES];
   for (int a = 0; a < CW_ARRAYS; a++) {
     cw_view *view = &systems.arrays[a];
-    double *stage = p->pipeline->device[part % CW_DEVICE_STAGES];
-    *view = cw_is_on_host(view) ? cw_packed(stage + p->places[a], view->length, CW_DEVICE)
-                                : callers_part(p, a, part);
+    if (cw_is_on_host(view)) *view = cw_packed(stage + p->places[a], view->length, CW_DEVICE);
   }
   return systems;
 }

@@ -1,5 +1,5 @@
 /* LU with pivoting, of a matrix that the matching has scaled. It works on a dense array but visits
- * only the nonzeros, and leaves L and U as lists, by columns. No sum's order depends on the team.
+ * only the nonzeros, and leaves L and U as lists of updates. No sum's order depends on the team.
  */
 #ifndef CELLWISE_BATCH_PIVOTED_H
 #define CELLWISE_BATCH_PIVOTED_H
@@ -7,6 +7,15 @@
 #include <math.h>
 
 #include "batch/matching.h"
+
+enum { CW_UPDATE_BATCH = 4, CW_SWEEP_BATCH = 8 };
+
+typedef struct {
+  int32_t number;
+  int32_t row;
+  int32_t column;
+  double inverse; /* of the pivot */
+} cw_pivot_step;
 
 /* Orders candidates by size, and carries an index in its low bits. */
 CW_TEAM uint64_t cw_candidate(double value, int32_t index) {
@@ -41,6 +50,14 @@ CW_TEAM uint64_t cw_choose_row(int32_t n, const cw_factor_bench *bench, int32_t 
   return cw_greatest(best);
 }
 
+/* U is applied backwards, so its updates are filed from the back, each pivot after its column. */
+CW_TEAM void cw_file_upper(int32_t n, const cw_berth *berth, const cw_factor_bench *bench,
+                           double value, int32_t row, const cw_pivot_step *step) {
+  const cw_pivoted_update update = {value, (uint16_t)row, (uint16_t)step->row,
+                                    2 * (n - 1 - step->number) + (row != step->row)};
+  berth->updates[n * n - 1 - cw_increase(&bench->counts[CW_UPPER_COUNT], 1)] = update;
+}
+
 /* Files the pivot's column in the berth, and lists the rest of its row. Gives the largest entry of
  * that row that this member saw. */
 CW_TEAM uint64_t cw_list_step(int32_t n, const cw_berth *berth, const cw_factor_bench *bench,
@@ -54,16 +71,15 @@ CW_TEAM uint64_t cw_list_step(int32_t n, const cw_berth *berth, const cw_factor_
       if (i != step->column) bench->column_list[cw_increase(&bench->counts[CW_RIGHT_COUNT], 1)] = i;
     }
     if (*in_column == 0 || i == step->row) continue;
-    int32_t at;
     if (bench->row_done[i]) {
-      at = n * n - 1 - cw_increase(&bench->counts[CW_UPPER_COUNT], 1);
+      cw_file_upper(n, berth, bench, *in_column, i, step);
     } else {
-      at = cw_increase(&bench->counts[CW_LOWER_COUNT], 1);
+      const int32_t at = cw_increase(&bench->counts[CW_LOWER_COUNT], 1);
+      const cw_pivoted_update update = { *in_column *= step->inverse, (uint16_t)i,
+                                         (uint16_t)step->row, step->number};
+      berth->updates[at] = update;
       bench->row_list[at - first_lower] = i;
-      *in_column *= step->inverse;
     }
-    berth->factors[at] = *in_column;
-    berth->factor_rows[at] = (uint16_t)i;
   }
   cw_barrier();
   return largest;
@@ -76,9 +92,15 @@ CW_TEAM void cw_update_rest(int32_t n, const cw_factor_bench *bench, const cw_pi
   for (int32_t k = cw_rank() / down; k < width; k += cw_members() / down) {
     double *column = bench->dense + bench->column_list[k] * n;
     const double u = column[step->row];
-    for (int32_t at = cw_rank() % down; at < height; at += down) {
-      const int32_t i = bench->row_list[at];
-      column[i] = fma(-l[i], u, column[i]);
+    for (int32_t first = cw_rank() % down; first < height;
+         first += CW_AT_ONCE(CW_UPDATE_BATCH) * down) {
+      double sums[CW_UPDATE_BATCH];
+      CW_EACH_IN_BATCH (b, CW_UPDATE_BATCH) {
+        const int32_t i = first + b * down < height ? bench->row_list[first + b * down] : step->row;
+        sums[b] = fma(-l[i], u, column[i]);
+      }
+      CW_EACH_IN_BATCH (b, CW_UPDATE_BATCH)
+        if (first + b * down < height) column[bench->row_list[first + b * down]] = sums[b];
     }
   }
 }
@@ -102,53 +124,58 @@ CW_TEAM bool cw_factor_pivoted(const cw_pattern *pattern, const int32_t *order,
                                double *growth) {
   const int32_t n = pattern->species;
   cw_spread_matrix(pattern, berth, bench);
-  cw_pivot_step step = {0, 0, n * n, 0, 0};
-  if (cw_rank() == 0) berth->steps[0] = step;
   uint64_t largest = 0;
   int32_t k = 0;
-  for (; k < n; k++) {
+  for (int32_t first_lower = 0; k < n; k++) {
     const uint64_t column = order ? cw_candidate(1, order[k]) : cw_choose_column(n, bench);
     const uint64_t row = column ? cw_choose_row(n, bench, cw_index_of(column), order ? 8 : 1) : 0;
     if (!row) break;
-    const int32_t first_lower = step.lower_end;
-    step.row = cw_index_of(row);
-    step.column = cw_index_of(column);
+    cw_pivot_step step = {k, cw_index_of(row), cw_index_of(column), 0};
     step.inverse = 1 / bench->dense[step.column * n + step.row];
     const uint64_t seen = cw_list_step(n, berth, bench, &step, first_lower);
     if (seen > largest) largest = seen;
-    step.lower_end = bench->counts[CW_LOWER_COUNT];
-    step.upper_start = n * n - bench->counts[CW_UPPER_COUNT];
-    cw_update_rest(n, bench, &step, step.lower_end - first_lower, bench->counts[CW_RIGHT_COUNT]);
+    const int32_t height = bench->counts[CW_LOWER_COUNT] - first_lower;
+    cw_update_rest(n, bench, &step, height, bench->counts[CW_RIGHT_COUNT]);
+    first_lower += height;
     if (cw_rank() == 0) {
-      berth->steps[k + 1] = step;
+      cw_file_upper(n, berth, bench, -step.inverse, step.row, &step);
+      berth->pivot_rows[step.column] = step.row;
       bench->row_done[step.row] = bench->column_done[step.column] = true;
     }
     cw_barrier();
     if (cw_rank() == 0) bench->counts[CW_RIGHT_COUNT] = 0;
   }
+  CW_SHARE (c, 0, CW_COUNTS) berth->counts[c] = bench->counts[c];
   *growth = cw_from_bits(cw_greatest(largest));
   return k == n;
 }
 
-CW_TEAM void cw_subtract_column(const cw_berth *berth, int32_t from, int32_t to, double times,
-                                double *y) {
-  CW_SHARE (at, from, to) {
-    const int32_t i = berth->factor_rows[at];
-    y[i] = fma(-berth->factors[at], times, y[i]);
+/* Applies a list of updates, turn by turn. */
+CW_TEAM void cw_sweep(const cw_pivoted_update *updates, int32_t count, double *y) {
+  const cw_pivoted_update none = {0, 0, 0, -1};
+  int32_t turn = 0;
+  for (int32_t first = 0; first < count; first += CW_AT_ONCE(CW_SWEEP_BATCH) * cw_members()) {
+    cw_pivoted_update mine[CW_SWEEP_BATCH];
+    CW_EACH_IN_BATCH (b, CW_SWEEP_BATCH) {
+      const int32_t at = first + b * cw_members() + cw_rank();
+      mine[b] = at < count ? updates[at] : none;
+    }
+    CW_EACH_IN_BATCH (b, CW_SWEEP_BATCH) {
+      const cw_pivoted_update u = mine[b];
+      for (;; turn++) {
+        if (u.turn == turn) y[u.row] = fma(-u.value, y[u.source], u.row == u.source ? 0 : y[u.row]);
+        if (!cw_anyone(u.turn > turn)) break;
+      }
+    }
   }
-  cw_barrier();
 }
 
 /* x = (LU)^-1 y. It uses y up. */
 CW_TEAM void cw_substitute(int32_t n, const cw_berth *berth, double *y, double *x) {
-  const cw_pivot_step *steps = berth->steps;
-  for (int32_t k = 1; k <= n; k++)
-    cw_subtract_column(berth, steps[k - 1].lower_end, steps[k].lower_end, y[steps[k].row], y);
-  for (int32_t k = n; k >= 1; k--) {
-    const double solved = y[steps[k].row] * steps[k].inverse;
-    if (cw_rank() == 0) x[steps[k].column] = solved;
-    cw_subtract_column(berth, steps[k].upper_start, steps[k - 1].upper_start, solved, y);
-  }
+  const int32_t upper = berth->counts[CW_UPPER_COUNT];
+  cw_sweep(berth->updates, berth->counts[CW_LOWER_COUNT], y);
+  cw_sweep(berth->updates + n * n - upper, upper, y);
+  CW_SHARE (j, 0, n) x[j] = y[berth->pivot_rows[j]];
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "batch/pivoted.h"
 
-enum { CW_MOST_REFINEMENTS = 16, CW_MOST_PROBES = 8 };
+enum { CW_MOST_REFINEMENTS = 16, CW_MOST_PROBES = 8, CW_ROW_BATCH = 12 };
 
 /* high + low += value, losing nothing that low can hold. */
 CW_TEAM void cw_add_exactly(double *high, double *low, double value) {
@@ -25,14 +25,24 @@ CW_TEAM bool cw_find_residual(const cw_pattern *pattern, const cw_berth *berth,
     double high = bench->b[i];
     double low = 0;
     double size = fabs(high);
-    CW_EACH_IN_ROW (at, pattern, i) {
-      const double a = -berth->values[at];
-      const int32_t j = berth->columns[at];
-      const double product = a * bench->x[j];
-      cw_add_exactly(&high, &low, product);
-      low += fma(a, bench->x_low[j], fma(a, bench->x[j], -product));
-      if (shake != 0) low = fma(shake * cw_noise(seed + at), product, low);
-      size += fabs(product);
+    const int32_t end = pattern->row_starts[i + 1];
+    for (int32_t first = pattern->row_starts[i]; first < end; first += CW_AT_ONCE(CW_ROW_BATCH)) {
+      double values[CW_ROW_BATCH];
+      int32_t columns[CW_ROW_BATCH];
+      CW_EACH_IN_BATCH (k, CW_ROW_BATCH) {
+        values[k] = first + k < end ? berth->values[first + k] : 0;
+        columns[k] = first + k < end ? berth->columns[first + k] : 0;
+      }
+      CW_EACH_IN_BATCH (k, CW_ROW_BATCH) {
+        if (first + k >= end) break;
+        const double a = -values[k];
+        const double x = bench->x[columns[k]];
+        const double product = a * x;
+        cw_add_exactly(&high, &low, product);
+        low += fma(a, bench->x_low[columns[k]], fma(a, x, -product));
+        if (shake != 0) low = fma(shake * cw_noise(seed + first + k), product, low);
+        size += fabs(product);
+      }
     }
     bench->residual[i] = high + low;
     large |= !(fabs(high + low) <= 0x1p-52 * size + slack);

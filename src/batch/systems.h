@@ -29,6 +29,15 @@ CW_INLINE double *cw_at(const cw_view *view, int64_t cell, int64_t k) {
   return view->data + cell * view->strides.cell + k * view->strides.entry;
 }
 
+/* The `count` cells from `first` on. */
+CW_INLINE cw_systems cw_part_of(const cw_systems *systems, int64_t first, int64_t count) {
+  cw_systems part = *systems;
+  part.cells = count;
+  for (int a = 0; a < CW_ARRAYS; a++)
+    if (part.arrays[a].data) part.arrays[a].data = cw_at(&part.arrays[a], first, 0);
+  return part;
+}
+
 /* A = factor * values + shift * I, with each step rounded. Cells past the last repeat it. */
 CW_INLINE double cw_factor_of(const cw_systems *systems, int64_t cell) {
   const cw_view *gammas = &systems->arrays[CW_GAMMAS];

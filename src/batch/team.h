@@ -96,6 +96,12 @@ CW_TEAM int32_t cw_draw(int32_t *counter) {
 /* Loops over this member's share of `from` to `to` - 1. */
 #define CW_SHARE(i, from, to) for (int32_t i = (from) + cw_rank(); (i) < (to); (i) += cw_members())
 
+/* Memory is slow to answer a GPU, so loops that would wait for one load after another go in batches
+ * of CW_AT_ONCE(size), whose loads all start before the first is used. */
+#define CW_EACH_IN_BATCH(k, size) \
+  CW_UNROLL                       \
+  for (int32_t k = 0; (k) < CW_AT_ONCE(size); (k)++)
+
 /* Loops over the cells that a member holds side by side. */
 #define CW_EACH_LANE(k) \
   CW_UNROLL             \

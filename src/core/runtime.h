@@ -12,6 +12,7 @@ typedef struct {
   cw_status (*count)(int32_t *count);
   cw_status (*current)(int32_t *device);
   cw_status (*describe)(int32_t device, cw_device_info *info);
+  cw_status (*free_bytes)(const cw_context *context, int64_t *bytes);
   /* Fails unless this build holds code that the context's card can run. */
   cw_status (*check_code)(const cw_context *context);
   cw_status (*create_stream)(const cw_context *context, void **stream);

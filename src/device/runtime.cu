@@ -42,6 +42,15 @@ cw_status describe(int32_t device, cw_device_info *info) {
   return CW_OK;
 }
 
+cw_status find_free_bytes(const cw_context *context, int64_t *bytes) {
+  const OnDevice on_device(context);
+  size_t free_bytes = 0;
+  size_t total_bytes = 0;
+  CW_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
+  *bytes = int64_t(free_bytes);
+  return CW_OK;
+}
+
 cw_status check_code(const cw_context *context) {
   const OnDevice on_device(context);
   cudaFuncAttributes attributes;
@@ -112,10 +121,10 @@ cw_status zero(const cw_context *context, void *memory, size_t bytes) {
   return check(cudaMemsetAsync(memory, 0, bytes, stream_of(context)), "clearing memory");
 }
 
-constexpr cw_runtime kRuntime = {count_devices, current,        describe,    check_code,
-                                 create_stream, destroy_stream, synchronize, synchronize_device,
-                                 allocate,      release,        locate,      copy,
-                                 zero};
+constexpr cw_runtime kRuntime = {
+    count_devices,  current,     describe,           find_free_bytes, check_code, create_stream,
+    destroy_stream, synchronize, synchronize_device, allocate,        release,    locate,
+    copy,           zero};
 
 }  // namespace
 }  // namespace cw

@@ -5,10 +5,29 @@
 #include "batch/factor_tile.h"
 #include "batch/krylov_cell.h"
 
-enum {
-  CACHED_BYTES = 1 << 21, /* larger factors than a thread's cache holds are stored past it */
-  FACTORS_AHEAD = 4096 / sizeof(cw_lanes),
-};
+enum { FACTORS_AHEAD = 8192 / sizeof(cw_lanes), ROWS_AHEAD = 8 };
+
+/* The cells from `from` on, short of `to`: all of them, or as many as are now on the tray. */
+static cw_systems next_part(const cw_systems *systems, int64_t from, int64_t to, double *tray) {
+  cw_systems part = cw_part_of(systems, from, to - from);
+  cw_view *values = &part.arrays[CW_VALUES];
+  if (values->strides.cell != 1 || values->strides.entry <= CW_TRAY_PITCH ||
+      !cw_tray_length(values->length))
+    return part;
+  part.cells = cw_min(part.cells, CW_TRAY_CELLS);
+  for (int32_t k = 0; k < values->length; k++) {
+    for (int64_t cell = 0; cell < part.cells && k + ROWS_AHEAD < values->length; cell += 8)
+      __builtin_prefetch(cw_at(values, cell, k + ROWS_AHEAD), 0, 2);
+    memcpy(tray + k * CW_TRAY_PITCH, cw_at(values, 0, k), part.cells * sizeof *tray);
+  }
+  values->data = tray;
+  values->strides.entry = CW_TRAY_PITCH;
+  return part;
+}
+
+static cw_lanes *after_tray(void *scratch, const cw_view *values) {
+  return (cw_lanes *)((double *)scratch + cw_tray_length(values->length));
+}
 
 CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
   const cw_systems *systems = &job->systems;
@@ -72,41 +91,38 @@ static cw_lanes *factors_of(const cw_lu_job *job, int64_t cell) {
 }
 
 static void factor(const void *lu_job, int64_t from, int64_t to, void *scratch) {
-  const cw_lu_job job = *(const cw_lu_job *)lu_job; /* a copy, which no store can alias */
-  for (int64_t cell = from; cell < to; cell += CW_LANES) {
-    cw_tally tallies[CW_LANES];
-    const cw_tile tile = {
-        .slots = scratch,
-        .factors = factors_of(&job, cell),
-        .diagonal = (cw_lanes *)scratch + job.slots,
-        .pitch = 1,
-        .tallies = tallies,
-        .cell = cell,
-        .members = 1,
-        .bypass = job.shape.tune[0] ? 0 : (to - from) * job.stream.length * 8 > CACHED_BYTES};
-    cw_factor_tile(&job, &tile);
+  const cw_lu_job *whole = lu_job;
+  cw_lu_job job = *whole;
+  cw_tally tallies[CW_LANES];
+  cw_tile tile = {.slots = after_tray(scratch, &whole->systems.arrays[CW_VALUES]),
+                  .pitch = 1,
+                  .tallies = tallies,
+                  .members = 1,
+                  .bypass = job.systems.cells * job.stream.length * 8 > job.shape.cached_bytes};
+  tile.diagonal = tile.slots + job.slots;
+  for (; from < to; from += job.systems.cells) {
+    job.systems = next_part(&whole->systems, from, to, scratch);
+    job.first = whole->first + from;
+    for (tile.cell = 0; tile.cell < job.systems.cells; tile.cell += CW_LANES) {
+      tile.factors = factors_of(&job, tile.cell);
+      cw_factor_tile(&job, &tile);
+    }
   }
   cw_finish_bypass();
 }
 
 /* x has a zero after its last row. */
-CW_TEAM void substitute(const cw_lu_job *job, int64_t cell, int64_t next, cw_lanes *x, int hint) {
+CW_TEAM void substitute(const cw_lu_job *job, int64_t cell, cw_lanes *x) {
   const cw_lanes *factors = factors_of(job, cell);
   const cw_update *updates = job->stream.updates;
   const int32_t length = job->stream.length;
   const int32_t zero = job->pattern.species;
-  const int32_t distance = job->shape.tune[2] ? job->shape.tune[2] : FACTORS_AHEAD;
-  const cw_lanes *following = factors_of(job, next);
-  cw_lookahead ahead = cw_look_at(&job->systems.arrays[CW_B], next, job->systems.cells);
+  cw_lookahead ahead = cw_look_at(&job->systems.arrays[CW_B], cell + CW_LANES, job->systems.cells);
   while (ahead.left > 0) cw_fetch_ahead(&ahead);
 #pragma GCC unroll 4
   for (int32_t place = 0; place < length; place++) {
     const cw_update update = updates[place];
-    const cw_lanes *later = place + distance < length ? factors + place + distance
-                                                      : following + place + distance - length;
-    if (hint == 0) __builtin_prefetch(later, 0, 3);
-    if (hint == 1) __builtin_prefetch(later, 0, 2);
-    if (hint == 2) __builtin_prefetch(later, 0, 0);
+    __builtin_prefetch(factors + place + FACTORS_AHEAD, 0, 2);
     x[update.row] = cw_fma(-factors[place], x[update.column],
                            x[update.row == update.column ? zero : update.row]);
   }
@@ -136,16 +152,9 @@ static void solve(const void *lu_job, int64_t from, int64_t to, void *scratch) {
   const cw_lu_job *job = lu_job;
   cw_lanes *x = scratch;
   x[job->pattern.species] = cw_all(0);
-  const bool back = job->shape.tune[3] && job->outcome.call % 2;
-  const int64_t step = back ? -CW_LANES : CW_LANES;
-  for (int64_t cell = back ? (to - 1) / CW_LANES * CW_LANES : from; cell >= from && cell < to;
-       cell += step) {
-    const int64_t next = cell + step >= from && cell + step < to ? cell + step : cell;
+  for (int64_t cell = from; cell < to; cell += CW_LANES) {
     cw_read_cells(&job->systems.arrays[CW_B], cell, to, cw_all(1), x);
-    if (job->shape.tune[1] == 0) substitute(job, cell, next, x, 0);
-    if (job->shape.tune[1] == 1) substitute(job, cell, next, x, 1);
-    if (job->shape.tune[1] == 2) substitute(job, cell, next, x, 2);
-    if (job->shape.tune[1] == 3) substitute(job, cell, next, x, 3);
+    substitute(job, cell, x);
     deliver(job, cell, cw_min(CW_LANES, to - cell), x);
   }
 }
@@ -182,12 +191,19 @@ CW_TEAM void iterate_by(cw_method method, const cw_krylov_job *job, int64_t cell
 }
 
 static void iterate(const void *krylov_job, int64_t from, int64_t to, void *scratch) {
-  const cw_krylov_job job = *(const cw_krylov_job *)krylov_job;
-  for (int64_t cell = from; cell < to; cell += CW_LANES) {
-    if (job.method == CW_METHOD_CG)
-      iterate_by(CW_METHOD_CG, &job, cell, scratch);
-    else
-      iterate_by(CW_METHOD_BICGSTAB, &job, cell, scratch);
+  const cw_krylov_job *whole = krylov_job;
+  cw_krylov_job job = *whole;
+  cw_lanes *lanes = after_tray(scratch, &whole->systems.arrays[CW_VALUES]);
+  for (; from < to; from += job.systems.cells) {
+    job.systems = next_part(&whole->systems, from, to, scratch);
+    job.outcome.statuses = whole->outcome.statuses + from;
+    job.progress = whole->progress + from;
+    for (int64_t cell = 0; cell < job.systems.cells; cell += CW_LANES) {
+      if (job.method == CW_METHOD_CG)
+        iterate_by(CW_METHOD_CG, &job, cell, lanes);
+      else
+        iterate_by(CW_METHOD_BICGSTAB, &job, cell, lanes);
+    }
   }
 }
 

@@ -36,10 +36,10 @@ __device__ __forceinline__ T *look_up(unsigned address, int pitch, unsigned word
 // From device memory to shared memory; finish_copies must follow.
 __device__ __forceinline__ void start_copy(double *shared, const double *global) {
 #if __CUDA_ARCH__ >= 800
-  asm volatile(
-      "cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(unsigned(__cvta_generic_to_shared(shared))),
-      "l"(global)
-      : "memory");
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], 8;" ::"r"(
+                   unsigned(__cvta_generic_to_shared(shared))),
+               "l"(global)
+               : "memory");
 #else
   *shared = *global;
 #endif
@@ -48,6 +48,13 @@ __device__ __forceinline__ void start_copy(double *shared, const double *global)
 __device__ __forceinline__ void finish_copies() {
 #if __CUDA_ARCH__ >= 800
   asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// Asks for a line to be brought into the L2 cache.
+__device__ __forceinline__ void prefetch([[maybe_unused]] const double *global) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
 #endif
 }
 

@@ -114,8 +114,8 @@ CW_TEAM void cw_store_factor(const cw_tile *, cw_lanes *to, cw_lanes value) {
 
 namespace {
 
-template <bool kOnChip, int kThreads>
-__global__ void __launch_bounds__(kThreads, 1) factor(const __grid_constant__ cw_lu_job job) {
+template <bool kOnChip>
+__global__ void __launch_bounds__(CW_FACTOR_THREADS) factor(const __grid_constant__ cw_lu_job job) {
   __shared__ cw_tally tallies[CW_WIDEST_TILE];
   cw_tile tile = {};
   tile.pitch = job.tile / CW_LANES;
@@ -147,9 +147,5 @@ cw_status cw_cuda_factor(const cw_context *context, const cw_lu_job *job) {
                                   cw_divide_up(job->systems.cells, job->tile)),
                            job->shape.bundles.workers * CW_WARP,
                            on_chip ? sizeof(double) * job->slots * job->tile : 0};
-  return cw::launch(context,
-                    !on_chip             ? factor<false, 1024>
-                    : job->shape.tune[3] ? factor<true, 768>
-                                         : factor<true, 1024>,
-                    shape, *job);
+  return cw::launch(context, on_chip ? factor<true> : factor<false>, shape, *job);
 }

@@ -9,7 +9,7 @@ enum {
   BLOCK_OVERHEAD = 1024 + 512, /* shared memory that CUDA and the tallies take */
   MOST_BLOCKS = 32,            /* per multiprocessor */
   ITERATION_OVERHEAD = 8,      /* the time of the sums and scalar steps, counted in pieces */
-  BLOCKS_WANTED = 5,
+  BLOCKS_WANTED = 3,
   BANK_ROW = 16, /* doubles that shared memory serves at once */
 };
 
@@ -39,11 +39,15 @@ static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int3
   (void)plan;
   return (cw_lu_shape){
       .tile = tile,
-      .narrowest_tile = tile,
       .bundles = {warps, size, warps * size, on_chip ? (int32_t)cw_max(1, BANK_ROW / tile) : 1},
       .solve_width = CW_WARP / tile,
       .rescue_teams = 8 * card->multiprocessors,
       .crowd = {blocks * card->multiprocessors, on_chip ? 0 : tile * bytes_per_cell}};
+}
+
+static int32_t tile_for(const cw_lu_job *job, int64_t cells) {
+  (void)cells;
+  return job->shape.tile;
 }
 
 static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern *pattern) {
@@ -60,9 +64,13 @@ static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern 
     const int64_t bytes = (cw_shared_lanes(shape) + pattern->given) * (int64_t)sizeof(double);
     const int64_t blocks =
         cw_min(classes[k].threads / shape.threads, blocks_that_fit(&context->card, bytes));
+    const int32_t warps = shape.threads / CW_WARP;
     const double time =
-        blocks > 0 ? (ITERATION_OVERHEAD + shape.pieces + shape.rows) / (double)blocks : INFINITY;
-    if (time < least) least = time, best = (cw_krylov_shape){shape, {0}, k + 1};
+        blocks > 0 ? (ITERATION_OVERHEAD + warps + shape.pieces + shape.rows) / (double)blocks
+                   : INFINITY;
+    if (time < least)
+      least = time,
+      best = (cw_krylov_shape){shape, {(int32_t)blocks * context->card.multiprocessors, 0}, k + 1};
   }
   if (best.kernel) return best;
   const cw_piece_shape shape = {
@@ -72,5 +80,5 @@ static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern 
   return (cw_krylov_shape){shape, {context->card.multiprocessors, bytes}, 0};
 }
 
-const cw_batch_backend cw_cuda_batch = {shape_lu,      cw_cuda_factor, cw_cuda_rescue,
-                                        cw_cuda_solve, shape_krylov,   cw_cuda_iterate};
+const cw_batch_backend cw_cuda_batch = {shape_lu,      tile_for,     cw_cuda_factor, cw_cuda_rescue,
+                                        cw_cuda_solve, shape_krylov, cw_cuda_iterate};

@@ -22,7 +22,19 @@ struct Batch {
   unsigned updates[kSteps];
 };
 
-template <class Row>
+template <bool kNo>
+__device__ __forceinline__ double load_once(const double *from) {
+#ifdef __CUDA_ARCH__
+  if (kNo) {
+    double v;
+    asm("ld.global.nc.L1::no_allocate.f64 %0, [%1];" : "=d"(v) : "l"(from));
+    return v;
+  }
+#endif
+  return __ldcs(from);
+}
+
+template <bool kNo, class Row>
 __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lane, const Row &x) {
   const int64_t stored = job.first + lane.cell;
   const int in_tile = int(stored) & (job.tile - 1);
@@ -35,7 +47,7 @@ __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lan
     for (int k = 0; k < kSteps; k++) {
       const int place = first + k * lane.width + lane.place;
       batch.updates[k] = place < length ? __ldg(updates + place) : CW_NO_ROW;
-      batch.values[k] = place < length ? __ldcs(values + unsigned(place * job.tile)) : 0;
+      batch.values[k] = place < length ? load_once<kNo>(values + unsigned(place * job.tile)) : 0;
     }
     return batch;
   };
@@ -83,7 +95,10 @@ __global__ void __launch_bounds__(CW_WARP, 16)
     else
       x(i) = *cw_at(&b, cell, i);
   }
-  substitute(job, working, x);
+  if (job.shape.tune[1])
+    substitute<true>(job, working, x);
+  else
+    substitute<false>(job, working, x);
 
   const int rows = verdict == CW_CELL_RESCUED ? 0 : n;
   double zero_if_finite = 0;
@@ -113,10 +128,6 @@ cw_status cw_cuda_solve(const cw_context *context, const cw_lu_job *job) {
   const bool on_chip = bytes <= kMostShared;
   const cw::Shape shape = {job->rescue.teams + cw_divide_up(job->systems.cells, cells), CW_WARP,
                            on_chip ? bytes : 0};
-#ifndef CW_EMULATOR_X
-  cudaFuncSetAttribute(solve<true>, cudaFuncAttributePreferredSharedMemoryCarveout,
-                       job->shape.tune[1] ? job->shape.tune[1] : -1);
-#endif
   return cw::launch(context, on_chip ? solve<true> : solve<false>, shape, *job,
                     int(shape.shared_bytes));
 }
@@ -125,7 +136,7 @@ cw_status cw_cuda_rescue(const cw_context *context, const cw_lu_job *job) {
   const int n = job->pattern.species;
   const int bytes =
       int(cw_min(cw_bench_bytes(&job->pattern), context->card.shared_bytes_per_block - 1024));
-  const cw::Shape shape = {job->rescue.teams, int(cw_min(cw_round_up(n, CW_WARP), 512)),
+  const cw::Shape shape = {job->rescue.teams, int(cw_min(cw_round_up(3 * n, CW_WARP), 512)),
                            size_t(bytes)};
   return cw::launch(context, rescue, shape, *job, bytes);
 }
