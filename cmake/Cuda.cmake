@@ -31,3 +31,7 @@ enable_language(CXX)
 enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 message(STATUS "cellwise: CUDA ${CUDAToolkit_VERSION} for ${CMAKE_CUDA_ARCHITECTURES}")
+
+if(CMAKE_CUDA_ARCHITECTURES MATCHES ";")
+  add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Xfatbin=-compress-all>)
+endif()
