@@ -36,11 +36,9 @@ __global__ void run_program(cw_program program, cw_kinetics_job job) {
 template <int kGroups>
 __global__ void __launch_bounds__(kMostThreads, 2)
     run_on_chip(const __grid_constant__ cw_schedule s, const __grid_constant__ cw_kinetics_job job,
-                const __grid_constant__ Shortcuts shortcuts, int ahead) {
+                const __grid_constant__ Shortcuts shortcuts) {
   using Cells = Tile<kGroups, true>;
-  const Cells tile(s, job, dynamic_shared<double>(), int64_t(blockIdx.x) * Cells::kCells);
-  if (ahead) tile.prefetch_later(ahead);
-  tile.run(shortcuts);
+  Cells(s, job, dynamic_shared<double>(), int64_t(blockIdx.x) * Cells::kCells).run(shortcuts);
 }
 
 // A tile too large for shared memory lies in the block's part of `workspace`.
@@ -68,7 +66,7 @@ void upload_schedule(cw_arena *arena, Tiling *tiling) {
   cw_schedule &s = tiling->schedule;
   const auto upload_items = tiling->on_chip ? upload<uint16_t, int32_t> : upload<uint32_t, int32_t>;
   const int terms = s.first_output + s.outputs;
-  const int64_t spare = tiling->threads;
+  const int64_t spare = int64_t(kSpareTurns) * tiling->threads;
   s.products = reinterpret_cast<const cw_monomial *>(upload_items(
       arena, reinterpret_cast<const int32_t *>(s.products),
       int64_t(CW_MAX_FACTORS) * s.products_end[CW_MAX_FACTORS], CW_MAX_FACTORS * spare));
@@ -81,67 +79,77 @@ int64_t tile_bytes(const cw_schedule &schedule, int groups) {
   return int64_t(sizeof(Quad)) * schedule.items * groups;
 }
 
-int knob(const char *name, int fallback) {  // TUNING
-  const char *text = getenv(name);
-  return text ? int(strtol(text, nullptr, 10)) : fallback;
+int64_t blocks_that_fit(const cw_device_info &card, const cw_schedule &schedule, int groups) {
+  return card.shared_bytes_per_multiprocessor / (tile_bytes(schedule, groups) + kReservedBytes);
 }
 
-// A tile is one group of cells, unless its outputs are too few to occupy a few warps. The blocks
-// that fit a multiprocessor's shared memory divide its registers among them.
+// A tile is one group of cells, unless its outputs are too few to occupy several warps. Short
+// pieces keep the warps even, but their sums take room, so they grow if that lets another block in.
+// The blocks that fit a multiprocessor's shared memory divide its registers among them.
 cw_status plan_tiling(const cw_kinetics_engine *engine, cw_target target, cw_arena *arena,
                       Tiling *tiling) {
+  constexpr int kEnoughOutputs = 160;
+  constexpr int kEnoughBlocks = 4;
   const cw_device_info &card = engine->context->card;
-  const cw_schedule &estimate = engine->mechanism->host_schedules[target];
+  const cw_schedule &smallest = engine->mechanism->host_schedules[target];
   int groups = 1;
-  while (groups < kMostGroups && groups * estimate.outputs < 80 &&
-         tile_bytes(estimate, 2 * groups) < card.shared_bytes_per_multiprocessor / 4)
+  while (groups < kMostGroups && groups * smallest.outputs < kEnoughOutputs &&
+         blocks_that_fit(card, smallest, 2 * groups) >= kEnoughBlocks)
     groups *= 2;
-  groups = knob("G", groups);
-  const cw_schedule_shape shape = {kWarp / groups, knob("P", 16), std::max(1, 4 / groups)};
+  const int64_t wanted = cw_min(kEnoughBlocks, blocks_that_fit(card, smallest, groups));
   cw_arena scratch = {};
   cw_schedule &s = tiling->schedule;
-  arena->status = cw_schedule_build(&scratch, &engine->mechanism->polynomials[target], shape, &s);
-  const int64_t bytes = tile_bytes(s, groups);
+  for (int piece = 8; piece <= 16 && arena->status == CW_OK; piece += 4) {
+    const cw_schedule_shape shape = {kWarp / groups, piece, kMostGroups / groups};
+    arena->status = cw_schedule_build(&scratch, &engine->mechanism->polynomials[target], shape, &s);
+    if (blocks_that_fit(card, s, groups) >= wanted) break;
+  }
+  const int64_t warps = 2 * kMostThreads / kWarp / cw_max(blocks_that_fit(card, s, groups), 2);
   tiling->groups = groups;
-  tiling->on_chip = bytes <= card.shared_bytes_per_block;
-  const int64_t blocks = card.shared_bytes_per_multiprocessor / (bytes + kReservedBytes);
-  tiling->threads =
-      kWarp * int(cw_max(knob("L", 2), knob("W", 2 * kMostThreads / kWarp) / cw_max(blocks, 2)));
-  if (getenv("G") && !tiling->on_chip) arena->status = CW_ERROR_LIMIT;  // TUNING
+  tiling->threads = kWarp * int(cw_max(warps, 2));
+  tiling->on_chip = tile_bytes(s, groups) <= card.shared_bytes_per_block;
   if (arena->status == CW_OK) upload_schedule(arena, tiling);
   cw_arena_free(&scratch);
   return arena->status;
 }
 
-bool starts_with(cw_program program, std::initializer_list<cw_operation> operations) {
-  return program.length >= int(operations.size()) &&
-         std::equal(operations.begin(), operations.end(), program.code,
-                    [](cw_operation a, const cw_instruction &b) { return a == b.operation; });
+// Whether a program is just these operations and the store of a slot that the tiles hold. A run of
+// CW_OP_ADD_SPECIES counts as one.
+bool is_shortcut(const cw_mechanism *mechanism, cw_program program,
+                 std::initializer_list<cw_operation> operations) {
+  int at = 0;
+  for (const cw_operation operation : operations) {
+    if (at >= program.length || program.code[at].operation != operation) return false;
+    at += operation == CW_OP_ADD_SPECIES ? program.code[at].run : 1;
+  }
+  return at == program.length - 1 && program.code[at].index < mechanism->polynomials[CW_RHS].slots;
 }
 
 // Takes over each moving program that is nothing but one of the shortcuts.
-void find_shortcuts(cw_kinetics_engine *engine, cw_arena *arena, Shortcuts *shortcuts) {
-  const auto fills_item = [&](cw_program program) {
-    return program.code[program.length - 1].index < engine->mechanism->polynomials[CW_RHS].slots;
-  };
-  const cw_program sum = engine->mechanism->programs[CW_PROGRAM_SPECIES];
-  if (starts_with(sum, {CW_OP_SPECIES, CW_OP_ADD_SPECIES}) && sum.length == sum.code[1].run + 2 &&
-      fills_item(sum)) {
-    const int count = sum.length - 1;
+void find_shortcuts(cw_kinetics_engine *engine, cw_arena *arena, Tables *tables) {
+  const cw_mechanism *mechanism = engine->mechanism;
+  Shortcuts &shortcuts = tables->shortcuts;
+  const cw_program sum = mechanism->programs[CW_PROGRAM_SPECIES];
+  const int count = sum.length - 1;
+  const bool list_fits =
+      std::all_of(tables->tilings, tables->tilings + CW_TARGETS, [&](const Tiling &t) {
+        return count * sizeof(int32_t) <= t.schedule.products_end[CW_MAX_FACTORS] * sizeof(Quad);
+      });
+  if (is_shortcut(mechanism, sum, {CW_OP_SPECIES, CW_OP_ADD_SPECIES}) && list_fits) {
     int32_t *summed = CW_NEW(arena, int32_t, count);
     for (int i = 0; summed && i < count; i++) summed[i] = sum.code[i].index;
-    shortcuts->summed = upload<int32_t>(arena, summed, count);
-    shortcuts->sum_count = count;
-    shortcuts->sum_slot = sum.code[count].index;
+    shortcuts.summed = upload<int32_t>(arena, summed, count, 1);
+    shortcuts.sum_count = count;
+    shortcuts.sum_slot = sum.code[count].index;
     engine->within_schedule[CW_PROGRAM_SPECIES] = true;
+  } else if (sum.length > 0) {
+    return;  // it may read SUN's slot
   }
-  if (sum.length > 0 && shortcuts->sum_count == 0) return;  // it may read SUN's slot
-  const cw_program sun = engine->mechanism->programs[CW_PROGRAM_TIME];
-  if (starts_with(sun, {CW_OP_TIME, CW_OP_SLOT, CW_OP_ADD, CW_OP_SUN}) && sun.length == 5 &&
-      fills_item(sun)) {
-    shortcuts->has_sun = true;
-    shortcuts->offset_slot = sun.code[1].index;
-    shortcuts->sun_slot = sun.code[4].index;
+  const cw_program sun = mechanism->programs[CW_PROGRAM_TIME];
+  if (is_shortcut(mechanism, sun, {CW_OP_TIME, CW_OP_SLOT, CW_OP_ADD, CW_OP_SUN})) {
+    shortcuts.has_sun = true;
+    shortcuts.offset_slot = sun.code[1].index;
+    shortcuts.sun_slot = sun.code[4].index;
     engine->within_schedule[CW_PROGRAM_TIME] = true;
   }
 }
@@ -157,7 +165,7 @@ cw_status prepare(cw_kinetics_engine *engine, cw_arena *arena) {
     tables->programs[kind] = {upload<cw_instruction>(arena, program.code, program.length),
                               program.length};
   }
-  if (knob("S", 1)) find_shortcuts(engine, arena, &tables->shortcuts);
+  find_shortcuts(engine, arena, tables);
   return arena->status;
 }
 
@@ -193,7 +201,7 @@ cw_status evaluate(const cw_kinetics_engine *engine, cw_target target, const cw_
   const Shape shape = {cw_divide_up(job->cells, int64_t(kGroup) * tiling.groups), tiling.threads,
                        size_t(tile_bytes(tiling.schedule, tiling.groups))};
   return launch(engine->context, kKernels[__builtin_ctz(tiling.groups)], shape, tiling.schedule,
-                *job, tables_of(engine).shortcuts, knob("H", 0));
+                *job, tables_of(engine).shortcuts);
 }
 
 }  // namespace

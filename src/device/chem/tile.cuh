@@ -11,6 +11,8 @@
 namespace cw::chem {
 
 constexpr int kGroup = 4;
+// Tables are read early, so they end in spare entries for this many turns of each thread.
+constexpr int kSpareTurns = 8;
 
 // The two commonest moving slots, which a tile works out itself to save a launch and a pass: SUN,
 // and a sum of species such as the MCM's RO2.
@@ -52,18 +54,14 @@ class Tile {
         last_(int(cw_min(kCells, job.cells - first)) - 1) {}
 
   __device__ void run(const Shortcuts &shortcuts) const {
+    const Factors factors = products()[worker()];
     load_slots();
     if (job_.state.strides.entry == 1)
       load_by_cell();
     else
       load_by_entry();
-    Factors factors = products()[worker()];
-    const bool shines = shortcuts.has_sun && threadIdx.x < kCells;
-    const double light = shines ? sun(shortcuts.offset_slot) : 0;
+    if (shortcuts.has_sun || shortcuts.sum_count > 0) take_shortcuts(shortcuts);
     finish_fetches();
-    if (shines) slot(shortcuts.sun_slot, int(threadIdx.x)) = light;
-    if (shortcuts.sum_count > 0) sum_species(shortcuts);
-    if (shortcuts.has_sun || shortcuts.sum_count > 0) __syncthreads();
     multiply(factors);
     __syncthreads();
     for (int level = 0; level < s_.levels; level++) {
@@ -74,15 +72,6 @@ class Tile {
       store_by_cell();
     else
       store_by_entry();
-  }
-
-  // Brings the inputs of the tile that starts `ahead` cells later into the L2 cache.
-  __device__ void prefetch_later(int ahead) const {
-    const int64_t cell = first_ + ahead + threadIdx.x;
-    if (threadIdx.x >= kCells || cell >= job_.cells) return;
-    if (job_.state.strides.entry == 1)
-      prefetch(job_.state.y + cell * job_.state.strides.cell, s_.species);
-    if (cell % kGroup == 0) prefetch(job_.slots + cell * job_.slot_count, s_.slots * kGroup);
   }
 
  private:
@@ -129,16 +118,6 @@ class Tile {
       *to = *from;
   }
 
-  // Asks for the aligned part of a run of values.
-  static __device__ void prefetch([[maybe_unused]] const double *from, [[maybe_unused]] int count) {
-#if __CUDA_ARCH__ >= 900
-    const int odd = int(reinterpret_cast<uintptr_t>(from) / sizeof(double) % 2);
-    if (count > 2)
-      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from + odd),
-                   "r"((count - odd) / 2 * 16));
-#endif
-  }
-
   static __device__ void finish_fetches() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
@@ -163,25 +142,34 @@ class Tile {
     return items_[(CW_FIRST_SPECIES_ITEM + s_.species + index) * kCells + cell];
   }
 
-  // Of the cell with the thread's number.
-  __device__ double sun(int offset_slot) const {
-    const int64_t cell = first_ + min(int(threadIdx.x), last_);
+  __device__ double sun(int offset_slot, int64_t cell) const {
     const double offset =
         job_.slots[(cell & -kGroup) * job_.slot_count + offset_slot * kGroup + cell % kGroup];
     return cw_sun(cw_time_of(&job_.state, cell) + offset);
   }
 
-  // The block's last warp shares the terms out, and then adds up its lanes.
-  __device__ void sum_species(const Shortcuts &shortcuts) const {
+  // The last warp has the least to load, so it does these. The list of the sum's species waits in
+  // the place of the products.
+  __device__ void take_shortcuts(const Shortcuts &shortcuts) const {
     const int lane = int(threadIdx.x + kWarp - blockDim.x);
-    if (lane < 0) return;
+    const bool has_cell = lane >= 0 && lane < kCells;
+    auto *summed = reinterpret_cast<int2 *>(items_ + s_.first_product * kCells);
+    for (int k = int(threadIdx.x); 2 * k < shortcuts.sum_count; k += int(blockDim.x))
+      fetch(summed + k, reinterpret_cast<const int2 *>(shortcuts.summed) + k);
+    const bool shines = has_cell && shortcuts.has_sun;
+    const double light = shines ? sun(shortcuts.offset_slot, first_ + min(lane, last_)) : 0;
+    finish_fetches();
+    if (shines) slot(shortcuts.sun_slot, lane) = light;
+    if (lane < 0 || shortcuts.sum_count == 0) return;
     double sum = 0;
-#pragma unroll 8
-    for (int k = lane / kCells; k < shortcuts.sum_count; k += kWarp / kCells)
-      sum += items_[(CW_FIRST_SPECIES_ITEM + __ldg(shortcuts.summed + k)) * kCells + lane % kCells];
+#pragma unroll 4
+    for (int k = lane / kCells; k < shortcuts.sum_count; k += kWarp / kCells) {
+      const int species = reinterpret_cast<const int *>(summed)[k];
+      sum += items_[(CW_FIRST_SPECIES_ITEM + species) * kCells + lane % kCells];
+    }
     for (int apart = kCells; apart < kWarp; apart *= 2)
       sum += __shfl_xor_sync(kAllLanes, sum, apart);
-    if (lane < kCells) slot(shortcuts.sum_slot, lane) = sum;
+    if (has_cell) slot(shortcuts.sum_slot, lane) = sum;
   }
 
   // Neighbouring threads take neighbouring species. Cells past the batch repeat its last.
@@ -207,7 +195,6 @@ class Tile {
       fetch(items_ + (CW_FIRST_SPECIES_ITEM + i) * kCells + cell, y + i * strides.entry);
   }
 
-  // The table has spare entries at its end, so that each can be read a turn early.
   __device__ void multiply(Factors next) const {
 #pragma unroll 1
     for (int i = worker(); i < s_.products_end[CW_MAX_FACTORS]; i += workers()) {
@@ -256,21 +243,30 @@ class Tile {
     }
   }
 
-  // Calls put(output, coefficient, item) for every `step`th output from `first` on.
-  template <class Put>
+  // Calls put(output, coefficient, item) for every `step`th output from `first` on, reading the
+  // table kAhead turns early.
+  template <int kAhead, class Put>
   __device__ void each_output(int first, int step, Put put) const {
+    static_assert(kAhead <= kSpareTurns / 2);
     const double *coefficients = s_.coefficients + s_.first_output;
     const Index *from = sources() + s_.first_output;
-    double next_coefficient = __ldg(coefficients + first);
-    unsigned next_source = __ldg(from + first);
+    double coefficient[kAhead];
+    unsigned source[kAhead];
+    const auto look_up = [&](int k, int i) {
+      coefficient[k] = __ldg(coefficients + i);
+      source[k] = __ldg(from + i);
+    };
+#pragma unroll
+    for (int k = 0; k < kAhead; k++) look_up(k, first + k * step);
 #pragma unroll 1
-    for (int i = first; i < s_.outputs; i += step) {
-      const double coefficient = next_coefficient;
-      const unsigned source = next_source;
-      next_coefficient = __ldg(coefficients + i + step);
-      next_source = __ldg(from + i + step);
-      put(i, coefficient, source);
-    }
+    for (int i = first; i < s_.outputs;)
+#pragma unroll
+      for (int k = 0; k < kAhead; k++, i += step) {
+        const double scale = coefficient[k];
+        const unsigned item = source[k];
+        look_up(k, i + kAhead * step);
+        if (i < s_.outputs) put(i, scale, item);
+      }
   }
 
   __device__ void store_by_cell() const {
@@ -281,7 +277,7 @@ class Tile {
 #pragma unroll
     for (int c = 0; c < kGroup; c++)
       paces[c] = cw_pace(&job_.state, first_ + min(first_cell() + c, last_));
-    each_output(worker(), workers(), [&](int i, double coefficient, unsigned source) {
+    each_output<1>(worker(), workers(), [&](int i, double coefficient, unsigned source) {
       const Quad quad = read(source).swapped_if(swaps());
       const double values[kGroup] = {quad.near.x, quad.near.y, quad.far.x, quad.far.y};
 #pragma unroll
@@ -296,10 +292,10 @@ class Tile {
     if (cell > last_) return;
     double *to = job_.output + (first_ + cell) * strides.cell;
     const double pace = cw_pace(&job_.state, first_ + cell);
-    each_output(int(threadIdx.x / kCells), int(blockDim.x / kCells),
-                [&](int i, double coefficient, unsigned source) {
-                  to[i * strides.entry] = coefficient * items_[source * kCells + cell] * pace;
-                });
+    each_output<4>(int(threadIdx.x / kCells), int(blockDim.x / kCells),
+                   [&](int i, double coefficient, unsigned source) {
+                     to[i * strides.entry] = coefficient * items_[source * kCells + cell] * pace;
+                   });
   }
 
   const cw_schedule &s_;
