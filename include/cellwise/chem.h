@@ -101,13 +101,12 @@ int32_t cw_mechanism_find_condition(const cw_mechanism *mechanism, const char *n
 /* The number of molecules/cm3 in one unit of concentration. Only ppm depends on the air. */
 double cw_mechanism_unit_size(const cw_mechanism *mechanism, double temperature, double pressure);
 
-/* Where the kinetics are evaluated. A cell's local time is its pace times `time`, plus its entry in
- * `times`, plus its CW_TIME_OFFSET. The right-hand side and Jacobian are per unit of `time`, so the
- * pace multiplies them too. After changing the values of `paces`, set the conditions again. */
+/* Where the kinetics are evaluated. A cell's local time is its CW_TIME_OFFSET plus its pace times
+ * `time`. The right-hand side and Jacobian are per unit of `time`, so the pace multiplies them too.
+ * After changing the values of `paces`, set the conditions again. */
 typedef struct {
   double time;
-  const double *times; /* one per cell, in the memory of `y`; NULL means zeros */
-  const double *paces; /* likewise; NULL means ones */
+  const double *paces; /* one per cell, in the memory of `y`; NULL means ones */
   const double *y;     /* the variable species */
   cw_strides strides;
 } cw_state;

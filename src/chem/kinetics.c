@@ -67,8 +67,8 @@ static cw_status reserve(cw_kinetics *kinetics, int64_t cells) {
   kinetics->capacity = 0;
   const cw_space space = cw_context_space(engine->context);
   const int64_t padded = cw_round_up(cells, CW_KINETICS_PADDING);
-  kinetics->job.slots =
-      cw_arena_take(arena, space, padded * engine->mechanism->slots, sizeof(double));
+  const int64_t slots = padded * engine->mechanism->slots;
+  kinetics->job.slots = cw_arena_take(arena, space, slots, sizeof(double));
   engine->workspace = cw_arena_take(
       arena, space, kinetics->backend->layout(engine, cells).workspace, sizeof(double));
   if (on_device(kinetics)) {
@@ -80,6 +80,9 @@ static cw_status reserve(cw_kinetics *kinetics, int64_t cells) {
                                           kinetics->staged_cells * conditions, sizeof(double));
   }
   CW_TRY(arena->status);
+  /* A GPU tile loads the slots that it then works out itself. */
+  if (on_device(kinetics))
+    CW_TRY(cw_zero(engine->context, kinetics->job.slots, slots * sizeof(double)));
   kinetics->capacity = cells;
   return CW_OK;
 }
@@ -155,7 +158,7 @@ static cw_status begin(cw_kinetics *kinetics, const cw_state *state, double *out
   CW_REQUIRE(
       !on_device(kinetics) ||
           (cw_locate(context, state->y) != CW_HOST && cw_locate(context, output) != CW_HOST &&
-           (!state->times || cw_locate(context, state->times) != CW_HOST) &&
+
            (!state->paces || cw_locate(context, state->paces) != CW_HOST)),
       "kinetics on a GPU need device or pinned arrays; for host arrays use a CPU context");
   if (state->paces != job->state.paces) kinetics->time = NAN;
@@ -169,10 +172,10 @@ static cw_status begin(cw_kinetics *kinetics, const cw_state *state, double *out
 /* Brings the slots up to date with the job's state, but for the programs that are `skipped`. */
 static cw_status refresh(cw_kinetics *kinetics, const bool *skipped) {
   const cw_kinetics_job *job = &kinetics->job;
-  if (!skipped[CW_PROGRAM_TIME] && (job->state.times || job->state.time != kinetics->time)) {
+  if (!skipped[CW_PROGRAM_TIME] && job->state.time != kinetics->time) {
     kinetics->time = NAN;
     CW_TRY(run(kinetics, CW_PROGRAM_TIME, job));
-    if (!job->state.times) kinetics->time = job->state.time;
+    kinetics->time = job->state.time;
   }
   return skipped[CW_PROGRAM_SPECIES] ? CW_OK : run(kinetics, CW_PROGRAM_SPECIES, job);
 }

@@ -46,10 +46,6 @@ CW_INLINE double cw_pace(const cw_state *state, int64_t cell) {
   return state->paces ? state->paces[cell] : 1;
 }
 
-CW_INLINE double cw_time_of(const cw_state *state, int64_t cell) {
-  return state->time * cw_pace(state, cell) + (state->times ? state->times[cell] : 0);
-}
-
 #if defined(_OPENMP) && !defined(__cplusplus)
 #define CW_IN_LANES _Pragma("omp simd") for (int lane = 0; lane < lanes; lane++)
 #else
@@ -109,7 +105,7 @@ CW_INLINE void cw_run_program(cw_program program, const cw_kinetics_job *job, in
         CW_IN_LANES
         next[lane] = CW_SPECIES(at->index);
         break;
-      default: CW_IN_LANES next[lane] = cw_time_of(&state, CW_CELL);
+      default: CW_IN_LANES next[lane] = state.time * cw_pace(&state, CW_CELL);
     }
     next += lanes;
   }

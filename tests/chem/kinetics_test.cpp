@@ -166,7 +166,7 @@ TEST(Kinetics, BitsDoNotDependOnPlaceOrLayout) {
   }
 }
 
-TEST(Kinetics, EachCellHasItsOwnTimeAndPace) {
+TEST(Kinetics, EachCellGoesAtItsOwnPace) {
   constexpr int kCells = 11;
   const Values pace = uniform(kCells, 0.8, 1.5);
   const test::Array<double> paces(pace);
@@ -180,12 +180,12 @@ TEST(Kinetics, EachCellHasItsOwnTimeAndPace) {
     for (const cw_strides strides : {cw_strides{4, 1}, {1, kCells}}) {
       expect_close({model.rhs(y.read(), kMorning)[1]},
                    {3 * std::pow(daylight(kMorning + 500), power)});
-      const cw_state state = {.time = kMorning, .times = paces, .paces = paces, .y = y};
+      const cw_state state = {.time = kMorning, .paces = paces, .y = y};
       ASSERT_OK(cw_kinetics_rhs(model.kinetics, &state, f, strides));
       const Values found = f.read();
       for (int c = 0; c < kCells; c++)
         expect_close({found[c * strides.cell + strides.entry]},
-                     {3 * pace[c] * std::pow(daylight(pace[c] * kMorning + pace[c] + 500), power)});
+                     {3 * pace[c] * std::pow(daylight(pace[c] * kMorning + 500), power)});
     }
   }
 }

@@ -11,6 +11,7 @@ constexpr int kProgramThreads = 128;
 constexpr int kMostThreads = 640;     // two such blocks have 48 registers a thread
 constexpr int kReservedBytes = 1024;  // of shared memory, for each block
 constexpr int kMostGroups = 4;
+constexpr int kQuadsAcrossBanks = 128 / sizeof(Quad);
 
 // A schedule whose arrays are on the device.
 struct Tiling {
@@ -100,7 +101,7 @@ cw_status plan_tiling(const cw_kinetics_engine *engine, cw_target target, cw_are
   cw_arena scratch = {};
   cw_schedule &s = tiling->schedule;
   for (int piece = 8; piece <= 16 && arena->status == CW_OK; piece += 4) {
-    const cw_schedule_shape shape = {kWarp / groups, piece, kMostGroups / groups};
+    const cw_schedule_shape shape = {kWarp / groups, piece, kQuadsAcrossBanks / groups};
     arena->status = cw_schedule_build(&scratch, &engine->mechanism->polynomials[target], shape, &s);
     if (blocks_that_fit(card, s, groups) >= wanted) break;
   }

@@ -145,7 +145,7 @@ class Tile {
   __device__ double sun(int offset_slot, int64_t cell) const {
     const double offset =
         job_.slots[(cell & -kGroup) * job_.slot_count + offset_slot * kGroup + cell % kGroup];
-    return cw_sun(cw_time_of(&job_.state, cell) + offset);
+    return cw_sun(job_.state.time * cw_pace(&job_.state, cell) + offset);
   }
 
   // The last warp has the least to load, so it does these. The list of the sum's species waits in
