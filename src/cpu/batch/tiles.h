@@ -3,7 +3,7 @@
 #include "cpu/batch/lanes.h"
 /* These two need the lanes. */
 #include "batch/factor_tile.h"
-#include "batch/krylov_cell.h"
+#include "batch/krylov_loop.h"
 
 enum { FACTORS_AHEAD = 8192 / sizeof(cw_lanes), ROWS_AHEAD = 8 };
 

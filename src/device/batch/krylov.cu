@@ -6,7 +6,7 @@
 #include "device/batch/copies.cuh"
 #include "device/batch/lanes.cuh"
 // This needs the lanes.
-#include "batch/krylov_cell.h"
+#include "batch/krylov_loop.h"
 
 namespace {
 
