@@ -2,6 +2,7 @@
 set terminal svg size 720,420 font "sans,13" background "white"
 set output ARG3
 set datafile separator ","
+set datafile missing NaN
 set title ARG2 . ": a set-up and six solves" noenhanced
 set xlabel "cells"
 set ylabel "ns per cell"
@@ -13,4 +14,4 @@ set key bottom left Left reverse
 array solvers = ["KLU", "CPU", "GPU with host data", "GPU"]
 plot for [k = 1:|solvers|] ARG1 \
   using 2:(strcol(1) eq ARG2 && strcol(3) eq solvers[k] ? $4 + 6 * $5 : NaN) \
-  smooth unique with linespoints linewidth 2 title solvers[k]
+  with linespoints linewidth 2 title solvers[k]
