@@ -167,12 +167,15 @@ static cw_status share(const cw_kinetics_engine *engine, task t) {
     work(&t, 0, cells, engine->workspace);
     return CW_OK;
   }
-#pragma omp parallel num_threads(threads_for(engine, cells))
+  /* A smaller team would make OpenMP end its spare threads, and start them again later. */
+#pragma omp parallel num_threads(engine->context->threads)
   {
     const int64_t thread = omp_get_thread_num();
-    const int64_t each = cw_round_up(cw_divide_up(cells, omp_get_num_threads()), LANES);
-    work(&t, thread * each, cw_min(cells, (thread + 1) * each),
-         engine->workspace + thread * thread_workspace(engine));
+    const int64_t busy = cw_min(threads_for(engine, cells), omp_get_num_threads());
+    const int64_t each = cw_round_up(cw_divide_up(cells, busy), LANES);
+    if (thread < busy)
+      work(&t, thread * each, cw_min(cells, (thread + 1) * each),
+           engine->workspace + thread * thread_workspace(engine));
   }
   return CW_OK;
 }

@@ -8,7 +8,12 @@ namespace cw::chem {
 namespace {
 
 constexpr int kProgramThreads = 128;
-constexpr int kMostThreads = 640;     // two such blocks have 48 registers a thread
+constexpr int kMostThreads = 640;  // two such blocks have 48 registers a thread
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+constexpr int kLeastBlocks = 1;  // Turing has too few threads for two
+#else
+constexpr int kLeastBlocks = 2;
+#endif
 constexpr int kReservedBytes = 1024;  // of shared memory, for each block
 constexpr int kMostGroups = 4;
 constexpr int kQuadsAcrossBanks = 128 / sizeof(Quad);
@@ -35,7 +40,7 @@ __global__ void run_program(cw_program program, cw_kinetics_job job) {
 }
 
 template <int kGroups>
-__global__ void __launch_bounds__(kMostThreads, 2)
+__global__ void __launch_bounds__(kMostThreads, kLeastBlocks)
     run_on_chip(const __grid_constant__ cw_schedule s, const __grid_constant__ cw_kinetics_job job,
                 const __grid_constant__ Shortcuts shortcuts) {
   using Cells = Tile<kGroups, true>;
