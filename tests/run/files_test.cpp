@@ -1,5 +1,9 @@
-// NetCDF in and out, and plots.
+// NetCDF in and out, plots and progress.
 #include "run/runs.h"
+
+extern "C" {
+#include "run/progress.h"
+}
 
 namespace runs {
 namespace {
@@ -71,6 +75,20 @@ TEST(Netcdf, IsRefusedByABuildWithoutIt) {
 }
 
 #endif
+
+TEST(Progress, ShowsTheShareDoneAndTheTimeLeftOnceItIsDue) {
+  const std::string path = test::write_file("log", "");
+  FILE *log = std::fopen(path.c_str(), "w");
+  ASSERT_NE(log, nullptr);
+  cw_progress progress = cw_progress_start(log, 400);
+  progress.next = INFINITY;
+  cw_progress_add(&progress, 40);
+  progress.began -= 1190;
+  progress.next = 0;
+  cw_progress_add(&progress, 60);
+  std::fclose(log);
+  EXPECT_EQ(test::read_file(path), " 25% done, about 60 min left\n");
+}
 
 TEST(Plot, ShowsTheChosenSpeciesAndTheirSpread) {
   SKIP_ON_GPU();
