@@ -25,7 +25,6 @@ typedef struct {
   int32_t solve_width;  /* see cw_order_stream */
   int64_t cached_bytes; /* larger factors are stored past the caches */
   int32_t rescue_teams;
-  int32_t tune[4];
   cw_crowd crowd;
 } cw_lu_shape;
 

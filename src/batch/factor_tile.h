@@ -34,8 +34,8 @@ typedef struct {
 
 /* Puts the given values, times cw_factor_of, in their slots. */
 CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile);
-/* Applies the bundles, raising `worst` as cw_apply does, and ends with a barrier. */
-CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst);
+/* Applies the bundles, adding to `losses` as cw_apply does, and ends with a barrier. */
+CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *losses);
 /* Reads a slot, where it matters in the order of the calls. */
 CW_TEAM cw_lanes cw_read_in_turn(const cw_tile *tile, const cw_lanes *slot);
 /* -1 / u, correctly rounded within the guard's range of pivots, and out of that range otherwise. */
@@ -52,15 +52,10 @@ CW_TEAM void cw_store_factor(const cw_tile *tile, cw_lanes *to, cw_lanes value);
 #define CW_ITEM(first, k) ((first) + (k)*tile->members)
 enum { CW_PIVOT_BATCH = 2, CW_STORE_BATCH = 14 };
 
-/* The marks that were lost when `before` became `sum`. */
-CW_TEAM void cw_note_sum(cw_lanes before, cw_lanes sum, cw_marks *worst) {
-  *worst = cw_greater(*worst, cw_marks_of(before) - cw_marks_of(sum));
-}
-
 /* Only the first `terms` may be used. The load that the sum needs first comes last, so that all of
  * them are under way before any is waited for. */
 CW_TEAM void cw_apply(const cw_tile *tile, const cw_operands *operands, int terms,
-                      cw_marks *worst) {
+                      cw_marks *losses) {
   cw_lanes factors[CW_TERMS][2];
   CW_UNROLL
   for (int k = 0; k < 2 * terms; k++)
@@ -69,17 +64,21 @@ CW_TEAM void cw_apply(const cw_tile *tile, const cw_operands *operands, int term
   const cw_lanes pivot = operands->scales ? cw_read_in_turn(tile, operands->pivot) : cw_all(-1);
   const cw_lanes before = cw_read_in_turn(tile, operands->target);
   cw_lanes sum = before;
+  cw_lanes size = before; /* of the sum on its way, since terms may cancel each other too */
   CW_UNROLL
-  for (int t = 0; t < terms; t++) sum = cw_fma(-factors[t][0], factors[t][1], sum);
+  for (int t = 0; t < terms; t++) {
+    if (t > 0) size = cw_abs(size) + cw_abs(sum);
+    sum = cw_fma(-factors[t][0], factors[t][1], sum);
+  }
   cw_lanes result = cw_fma(-sum, pivot, cw_all(-0.0));
   if (operands->inverts) result = cw_invert(sum);
   *operands->target = result;
-  if (terms > 0) cw_note_sum(before, sum, worst);
+  if (terms > 0) cw_weigh_sum(size, sum, losses);
 }
 
 /* For factors too large to have a program. */
 CW_TEAM void cw_eliminate_pivot(const cw_structure *lu, const cw_tile *tile, int32_t k,
-                                cw_marks *worst) {
+                                cw_marks *losses) {
   const int32_t *below = lu->below + lu->below_starts[k];
   const int32_t height = lu->below_starts[k + 1] - lu->below_starts[k];
   const int32_t right = lu->pivots[k] + 1;
@@ -97,20 +96,20 @@ CW_TEAM void cw_eliminate_pivot(const cw_structure *lu, const cw_tile *tile, int
     for (int32_t u = right + tile->rank % across; u < right + width; u += across) {
       cw_lanes *target = &CW_SLOT(cw_slot_at(lu, below[at], lu->columns[u]));
       const cw_lanes sum = cw_fma(-l, CW_SLOT(lu->slots[u]), *target);
-      cw_note_sum(*target, sum, worst);
+      cw_weigh_sum(*target, sum, losses);
       *target = sum;
     }
   }
   cw_barrier();
 }
 
-/* Gives the worst cancellation in this member's sums. */
+/* Gives the cancellation in this member's sums. */
 CW_TEAM cw_marks cw_eliminate(const cw_lu_job *job, const cw_tile *tile) {
-  cw_marks worst = cw_all_marks(0);
-  if (job->bundles.count > 0) cw_run_bundles(job, tile, &worst);
+  cw_marks losses = cw_all_marks(0);
+  if (job->bundles.count > 0) cw_run_bundles(job, tile, &losses);
   for (int32_t k = 0; k < job->structure.species; k++)
-    cw_eliminate_pivot(&job->structure, tile, k, &worst);
-  return worst;
+    cw_eliminate_pivot(&job->structure, tile, k, &losses);
+  return losses;
 }
 
 CW_TEAM void cw_form_matrices(const cw_lu_job *job, const cw_tile *tile, bool keep_diagonal) {
@@ -133,7 +132,7 @@ CW_TEAM void cw_form_matrices(const cw_lu_job *job, const cw_tile *tile, bool ke
   cw_barrier();
 }
 
-CW_TEAM void cw_weigh_pivots(const cw_lu_job *job, const cw_tile *tile, cw_marks worst) {
+CW_TEAM void cw_weigh_pivots(const cw_lu_job *job, const cw_tile *tile, cw_marks losses) {
   cw_marks growth = cw_all_marks(0);
   cw_marks cancellation = cw_all_marks(0);
   const int32_t n = job->pattern.species;
@@ -151,11 +150,9 @@ CW_TEAM void cw_weigh_pivots(const cw_lu_job *job, const cw_tile *tile, cw_marks
   }
   CW_EACH_LANE (k) { /* most members have nothing to say */
     cw_tally *tally = &tile->tallies[k];
-    const int32_t sum = cw_mark(worst, k) >> CW_TALLY_SHIFT;
     if (cw_mark(growth, k) > 0) cw_increase(&tally->growth, cw_mark(growth, k));
     if (cw_mark(cancellation, k) > 0) cw_increase(&tally->cancellation, cw_mark(cancellation, k));
-    if (sum > (CW_MOST_WITH_ONE_SUM - CW_MOST_CANCELLATION) * CW_TALLY_BIT)
-      cw_raise(&tally->worst_sum, sum);
+    if (cw_mark(losses, k) > 0) cw_increase(&tally->losses, cw_mark(losses, k));
   }
   cw_barrier();
 }

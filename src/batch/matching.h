@@ -9,7 +9,8 @@
 
 enum { CW_ZERO_EXPONENT = INT16_MIN, CW_UNMATCHED = -1, CW_UNREACHED = INT32_MAX };
 
-/* Scales the columns, then the rows, and matches the diagonal entries that are then largest. */
+/* Scales the columns, then the rows, and matches the diagonal entries that are then largest.
+ * The other rows each bid for the column of their largest entry. */
 CW_TEAM void cw_start_matching(const cw_pattern *pattern, const cw_factor_bench *bench) {
   const int32_t n = pattern->species;
   int32_t *largest = bench->column_list;
@@ -19,17 +20,27 @@ CW_TEAM void cw_start_matching(const cw_pattern *pattern, const cw_factor_bench 
   cw_barrier();
   CW_SHARE (i, 0, n) {
     int32_t most = CW_ZERO_EXPONENT;
+    int32_t wanted = i;
     int32_t diagonal = CW_ZERO_EXPONENT - 1;
     for (int32_t at = pattern->row_starts[i], end = pattern->row_starts[i + 1]; at < end; at++) {
       if (bench->exponents[at] == CW_ZERO_EXPONENT) continue;
       const int32_t scaled = bench->exponents[at] - largest[bench->columns[at]];
-      if (scaled > most) most = scaled;
+      if (scaled > most) most = scaled, wanted = bench->columns[at];
       if (bench->columns[at] == i) diagonal = scaled;
     }
     bench->column_shifts[i] = -largest[i];
     bench->row_shifts[i] = -most;
     bench->row_of[i] = bench->column_of[i] = diagonal == most ? i : CW_UNMATCHED;
+    bench->row_list[i] = diagonal == most || most == CW_ZERO_EXPONENT ? CW_UNMATCHED : wanted;
   }
+  cw_barrier();
+  CW_SHARE (i, 0, n) {
+    const int32_t j = bench->row_list[i];
+    if (j != CW_UNMATCHED && bench->column_of[j] != j) cw_raise(&bench->row_of[j], i);
+  }
+  cw_barrier();
+  CW_SHARE (j, 0, n)
+    if (bench->row_of[j] != CW_UNMATCHED) bench->column_of[bench->row_of[j]] = j;
   cw_barrier();
 }
 

@@ -24,23 +24,30 @@ CW_TEAM int32_t cw_members(void) {
 CW_TEAM void cw_barrier(void) {
   __syncthreads();
 }
+CW_TEAM uint64_t cw_greatest_in_warp(unsigned long long mine) {
+#if __CUDA_ARCH__ >= 800
+  const uint64_t high = __reduce_max_sync(~0U, (unsigned)(mine >> 32));
+  return high << 32 | __reduce_max_sync(~0U, mine >> 32 == high ? (unsigned)mine : 0);
+#else
+  for (int distance = 16; distance > 0; distance /= 2) {
+    const unsigned long long other = __shfl_xor_sync(~0U, mine, distance);
+    mine = other > mine ? other : mine;
+  }
+  return mine;
+#endif
+}
 /* These two are barriers as well. */
 CW_TEAM bool cw_anyone(bool mine) {
   return __syncthreads_or(mine);
 }
 CW_TEAM uint64_t cw_greatest(uint64_t mine) {
-  __shared__ unsigned long long of_warps[32];
-  unsigned long long most = mine;
-  for (int distance = 16; distance > 0; distance /= 2) {
-    const unsigned long long other = __shfl_xor_sync(~0U, most, distance);
-    most = other > most ? other : most;
-  }
-  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = most;
+  __shared__ uint64_t of_warps[32];
+  mine = cw_greatest_in_warp(mine);
+  if (threadIdx.x % 32 == 0) of_warps[threadIdx.x / 32] = mine;
   __syncthreads();
-  for (unsigned warp = 0; warp < blockDim.x / 32; warp++)
-    most = of_warps[warp] > most ? of_warps[warp] : most;
+  mine = threadIdx.x % 32 < blockDim.x / 32 ? of_warps[threadIdx.x % 32] : 0;
   __syncthreads();
-  return most;
+  return cw_greatest_in_warp(mine);
 }
 /* Reads a table that no kernel writes; past its `length`, gives 0. */
 CW_TEAM int32_t cw_constant(const int32_t *table, int32_t at, int32_t length) {

@@ -55,8 +55,9 @@ TEST(Misuse, TenThousandSolversLeakNothing) {
   const Batch batch = dense({2, 1, 1, 3}, {3, 4});
   const Plan plan = batch.plan();
   const Array<double> a(batch.values), b(batch.b), x(batch.b);
-  const int64_t before = live_allocations();
-  for (int repeat = 0; repeat < 10000; repeat++) {
+  int64_t before = 0;
+  for (int repeat = 0; repeat <= 10000; repeat++) {
+    if (repeat == 1) before = live_allocations();  // CUDA loads each kernel at its first launch
     Solver solver;
     ASSERT_OK(cw_solver_create(context(), plan, nullptr, solver.out()));
     set_up(solver, {1, a});

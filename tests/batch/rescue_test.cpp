@@ -76,10 +76,14 @@ TEST(Rescue, SingularCellsAreNamedAtSetUpAndAtSolve) {
   }
 }
 
-TEST(Rescue, SingularityHiddenByCancellationOffTheDiagonal) {
-  const Answer answer =
-      answer_of(dense({-7, 4, -279999999992, 4, -2, 159999999996, 0, 9, 18}, {1, 1, 1}));
-  EXPECT_EQ(answer.reports[0].status, CW_CELL_SINGULAR);
+TEST(Rescue, SingularityHiddenByCancellationElsewhere) {
+  const Values hidden[] = {
+      {-7, 4, -279999999992, 4, -2, 159999999996, 0, 9, 18},   // off the diagonal
+      {-3, 5, -8, -4, 1, -5, -96561725051, -96561725050, -1},  // between the terms of one sum
+      {1837382367, -1, 1837382368, -8478691198, -6, -8478691192, 109868806, 109868807,
+       -1}};  // twice
+  for (const Values &a : hidden)
+    EXPECT_EQ(answer_of(dense(a, {1, 1, 1})).reports[0].status, CW_CELL_SINGULAR);
 }
 
 TEST(Rescue, CancellationThatDoesNoHarmNeedsNone) {

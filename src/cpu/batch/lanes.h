@@ -59,6 +59,9 @@ CW_INLINE cw_lanes cw_fma(cw_lanes a, cw_lanes b, cw_lanes c) {
 CW_INLINE cw_marks cw_greater(cw_marks a, cw_marks b) {
   return (cw_marks)CW_X86(max_epi32)((cw_x86_integers)a, (cw_x86_integers)b);
 }
+CW_INLINE cw_marks cw_lesser(cw_marks a, cw_marks b) {
+  return (cw_marks)CW_X86(min_epi32)((cw_x86_integers)a, (cw_x86_integers)b);
+}
 /* Stores past the caches; cw_finish_bypass must follow. */
 CW_INLINE void cw_bypass(cw_lanes *to, cw_lanes value) {
   CW_X86(stream_pd)((double *)to, value);
@@ -76,16 +79,15 @@ CW_INLINE cw_lanes cw_fma(cw_lanes a, cw_lanes b, cw_lanes c) {
 CW_INLINE cw_marks cw_greater(cw_marks a, cw_marks b) {
   return ((a > b) & a) | ((a <= b) & b);
 }
+CW_INLINE cw_marks cw_lesser(cw_marks a, cw_marks b) {
+  return -cw_greater(-a, -b);
+}
 CW_INLINE void cw_bypass(cw_lanes *to, cw_lanes value) {
   *to = value;
 }
 CW_INLINE void cw_finish_bypass(void) {}
 
 #endif
-
-CW_INLINE cw_marks cw_lesser(cw_marks a, cw_marks b) {
-  return -cw_greater(-a, -b);
-}
 
 /* Interleaves the first halves of two vectors, and the second halves. */
 #if CW_LANES == 8

@@ -46,7 +46,7 @@ CW_TEAM cw_lanes cw_invert(cw_lanes u) {
 }
 
 CW_TEAM void apply_bundle(const cw_tile *tile, const cw_instruction *operations, int terms,
-                          cw_marks *worst) {
+                          cw_marks *losses) {
   cw_lanes *slots = tile->slots;
 #pragma GCC unroll 4
   for (int k = 0; k < CW_CPU_BUNDLE; k++) {
@@ -59,11 +59,11 @@ CW_TEAM void apply_bundle(const cw_tile *tile, const cw_instruction *operations,
     if (operands.scales) operands.pivot = slots + one->pivot;
     for (int t = 0; t < terms; t++)
       for (int side = 0; side < 2; side++) operands.terms[t][side] = slots + one->terms[t][side];
-    cw_apply(tile, &operands, terms, worst);
+    cw_apply(tile, &operands, terms, losses);
   }
 }
 
-CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst) {
+CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *losses) {
   const cw_bundles bundles = job->bundles;
   cw_lookahead ahead =
       cw_look_at(&job->systems.arrays[CW_VALUES], tile->cell + CW_LANES, job->systems.cells);
@@ -71,10 +71,10 @@ CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks 
     const cw_instruction *operations = bundles.operations + at * CW_CPU_BUNDLE;
     for (int k = 0; k < 3; k++) cw_fetch_ahead(&ahead);
     switch (bundles.bundles[at].terms) {
-      case 0: apply_bundle(tile, operations, 0, worst); break;
-      case 1: apply_bundle(tile, operations, 1, worst); break;
-      case 2: apply_bundle(tile, operations, 2, worst); break;
-      default: apply_bundle(tile, operations, CW_TERMS, worst);
+      case 0: apply_bundle(tile, operations, 0, losses); break;
+      case 1: apply_bundle(tile, operations, 1, losses); break;
+      case 2: apply_bundle(tile, operations, 2, losses); break;
+      default: apply_bundle(tile, operations, CW_TERMS, losses);
     }
   }
 }

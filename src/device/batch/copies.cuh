@@ -51,13 +51,6 @@ __device__ __forceinline__ void finish_copies() {
 #endif
 }
 
-// Asks for a line to be brought into the L2 cache.
-__device__ __forceinline__ void prefetch([[maybe_unused]] const double *global) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(global));
-#endif
-}
-
 }  // namespace cw
 
 #endif

@@ -86,7 +86,7 @@ CW_TEAM cw_operands decode(const cw_tile *tile, uint4 words, unsigned unused) {
 }
 
 // A warp decodes its bundle and asks for the next one before it waits for its turn.
-CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *worst) {
+CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *losses) {
   const auto *instructions = reinterpret_cast<const uint4 *>(job->bundles.operations) + tile->rank;
   const cw_bundle *bundle = job->bundles.bundles + threadIdx.x / CW_WARP;
   const int workers = job->shape.bundles.workers;
@@ -102,7 +102,7 @@ CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks 
     barriers = __ldg(&(bundle += workers)->barriers);
 #pragma unroll 1
     for (; waits > 0; waits--) __syncthreads();
-    if (busy) cw_apply(tile, &operands, CW_TERMS, worst);
+    if (busy) cw_apply(tile, &operands, CW_TERMS, losses);
   }
 #pragma unroll 1
   for (; barriers > 0; barriers--) __syncthreads();

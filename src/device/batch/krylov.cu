@@ -125,9 +125,6 @@ __global__ void __launch_bounds__(kThreads, 1)
   }
   cw::finish_copies();
   __syncthreads();
-  const int64_t later = c->cell + job.crowd.teams;  // will take this block's place
-  if (later < job.systems.cells && blockDim.x > CW_WARP && given->strides.entry == 1)
-    CW_SHARE (line, 0, given->length / 8) cw::prefetch(cw_at(given, later, 8 * line));
   cw_iterate_cell(&job, c);
 }
 

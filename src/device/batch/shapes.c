@@ -68,9 +68,7 @@ static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern 
     const double time =
         blocks > 0 ? (ITERATION_OVERHEAD + warps + shape.pieces + shape.rows) / (double)blocks
                    : INFINITY;
-    if (time < least)
-      least = time,
-      best = (cw_krylov_shape){shape, {(int32_t)blocks * context->card.multiprocessors, 0}, k + 1};
+    if (time < least) least = time, best = (cw_krylov_shape){shape, {0}, k + 1};
   }
   if (best.kernel) return best;
   const cw_piece_shape shape = {

@@ -22,19 +22,18 @@ struct Batch {
   unsigned updates[kSteps];
 };
 
-template <bool kNo>
+// The factors are read once, so they leave the first-level cache to the table of updates.
 __device__ __forceinline__ double load_once(const double *from) {
 #ifdef __CUDA_ARCH__
-  if (kNo) {
-    double v;
-    asm("ld.global.nc.L1::no_allocate.f64 %0, [%1];" : "=d"(v) : "l"(from));
-    return v;
-  }
+  double value;
+  asm("ld.global.nc.L1::no_allocate.f64 %0, [%1];" : "=d"(value) : "l"(from));
+  return value;
+#else
+  return *from;
 #endif
-  return __ldcs(from);
 }
 
-template <bool kNo, class Row>
+template <class Row>
 __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lane, const Row &x) {
   const int64_t stored = job.first + lane.cell;
   const int in_tile = int(stored) & (job.tile - 1);
@@ -47,7 +46,7 @@ __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lan
     for (int k = 0; k < kSteps; k++) {
       const int place = first + k * lane.width + lane.place;
       batch.updates[k] = place < length ? __ldg(updates + place) : CW_NO_ROW;
-      batch.values[k] = place < length ? load_once<kNo>(values + unsigned(place * job.tile)) : 0;
+      batch.values[k] = place < length ? load_once(values + unsigned(place * job.tile)) : 0;
     }
     return batch;
   };
@@ -95,10 +94,7 @@ __global__ void __launch_bounds__(CW_WARP, 16)
     else
       x(i) = *cw_at(&b, cell, i);
   }
-  if (job.shape.tune[1])
-    substitute<true>(job, working, x);
-  else
-    substitute<false>(job, working, x);
+  substitute(job, working, x);
 
   const int rows = verdict == CW_CELL_RESCUED ? 0 : n;
   double zero_if_finite = 0;
