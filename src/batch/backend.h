@@ -60,6 +60,7 @@ typedef struct {
   cw_systems systems;
   int64_t first; /* where their cells start among the stored ones; a multiple of the tile */
   cw_outcome outcome;
+  uint32_t solves; /* since the set-up, this one included */
 } cw_lu_job;
 
 typedef struct {

@@ -134,6 +134,7 @@ static cw_status grow_pool(cw_engine *engine) {
 
 static cw_status begin(cw_engine *engine, int64_t cells) {
   cw_lu_job *job = &engine->lu;
+  job->solves = 0;
   job->tile = engine->backend->tile_for(job, cells);
   return cw_zero(&engine->context, job->rescue.count, sizeof *job->rescue.count);
 }
@@ -162,6 +163,7 @@ static cw_status end(cw_engine *engine) {
 }
 
 static cw_status solve(cw_engine *engine, const cw_systems *systems, int64_t first) {
+  engine->lu.solves++;
   return engine->backend->solve(&engine->context, aim(engine, systems, first));
 }
 

@@ -5,7 +5,7 @@
 #include "batch/factor_tile.h"
 #include "batch/krylov_loop.h"
 
-enum { FACTORS_AHEAD = 8192 / sizeof(cw_lanes), ROWS_AHEAD = 8 };
+enum { FACTORS_AHEAD = 8192 / sizeof(cw_lanes), ROWS_AHEAD = 8, BLOCK_VALUES = 1 << 15 };
 
 /* The cells from `from` on, short of `to`: all of them, or as many as are now on the tray. */
 static cw_systems next_part(const cw_systems *systems, int64_t from, int64_t to, double *tray) {
@@ -148,14 +148,21 @@ CW_TEAM void deliver(const cw_lu_job *job, int64_t cell, int64_t count, cw_lanes
   }
 }
 
+/* Successive passes take the blocks of cells in opposite orders, so that each starts with the
+ * factors that the one before left in the caches. */
 static void solve(const void *lu_job, int64_t from, int64_t to, void *scratch) {
   const cw_lu_job *job = lu_job;
   cw_lanes *x = scratch;
   x[job->pattern.species] = cw_all(0);
-  for (int64_t cell = from; cell < to; cell += CW_LANES) {
-    cw_read_cells(&job->systems.arrays[CW_B], cell, to, cw_all(1), x);
-    substitute(job, cell, x);
-    deliver(job, cell, cw_min(CW_LANES, to - cell), x);
+  const int64_t size = cw_round_up(BLOCK_VALUES / job->stream.length + 1, CW_LANES);
+  const int64_t blocks = cw_divide_up(to - from, size);
+  for (int64_t block = 0; block < blocks; block++) {
+    const int64_t first = from + size * (job->solves % 2 ? blocks - 1 - block : block);
+    for (int64_t cell = first; cell < cw_min(first + size, to); cell += CW_LANES) {
+      cw_read_cells(&job->systems.arrays[CW_B], cell, to, cw_all(1), x);
+      substitute(job, cell, x);
+      deliver(job, cell, cw_min(CW_LANES, to - cell), x);
+    }
   }
 }
 
