@@ -145,7 +145,7 @@ CW_TEAM bool cw_factor_pivoted(const cw_pattern *pattern, const int32_t *order,
     cw_barrier();
     if (cw_rank() == 0) bench->counts[CW_RIGHT_COUNT] = 0;
   }
-  CW_SHARE (c, 0, CW_COUNTS) berth->counts[c] = bench->counts[c];
+  CW_SHARE (c, 0, CW_UPPER_COUNT + 1) berth->counts[c] = bench->counts[c];
   *growth = cw_from_bits(cw_greatest(largest));
   return k == n;
 }
