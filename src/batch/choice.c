@@ -4,7 +4,6 @@
 
 #include <math.h>
 
-#include "batch/pipeline.h"
 #include "core/context.h"
 #include "plan/plan.h"
 

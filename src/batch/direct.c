@@ -40,12 +40,13 @@ static cw_status make_tables(cw_engine *engine, cw_arena *scratch) {
   cw_structure lu;
   CW_TRY(cw_find_structure(plan, scratch, &lu));
   cw_program program = {.slots = lu.entries, .zero = lu.entries};
-  if (cw_fits_program(plan)) CW_TRY(cw_write_program(plan, &lu, scratch, &program));
+  const bool programmed = cw_fits_program(plan);
+  if (programmed) CW_TRY(cw_write_program(plan, &lu, scratch, &program));
   job->slots = program.slots;
   job->zero = program.zero;
   job->shape = engine->backend->shape_lu(&engine->context, plan, program.slots);
 
-  if (cw_fits_program(plan)) {
+  if (programmed) {
     cw_bundles *bundles = &job->bundles;
     CW_TRY(cw_deal_bundles(&program, job->shape.bundles, scratch, bundles));
     CW_KEEP_TABLE(engine, bundles->bundles, bundles->count);

@@ -107,7 +107,7 @@ static cw_status reserve(cw_engine *engine, int64_t cells, bool host_data) {
   engine->streamed = host_data && bytes + staging + mirror * (int64_t)sizeof(double) > room;
   const int64_t resident =
       engine->streamed ? cw_min(cells, stage / cw_max(pattern->given, 1)) : cells;
-  bytes = measure(engine, cells, resident);
+  if (engine->streamed) bytes = measure(engine, cells, resident);
   if (bytes + staging > room) return refuse(cells, bytes + staging, room);
 
   cw_carver carver = {.block = cw_arena_take(&engine->storage, space_of(engine), bytes, 1)};

@@ -12,9 +12,6 @@ CW_INLINE int32_t cw_words_for(int32_t members) {
 CW_INLINE uint64_t cw_bit(int32_t member) {
   return UINT64_C(1) << (member & 63);
 }
-CW_INLINE bool cw_has(const uint64_t *set, int32_t member) {
-  return set[member / 64] & cw_bit(member);
-}
 CW_INLINE void cw_add(uint64_t *set, int32_t member) {
   set[member / 64] |= cw_bit(member);
 }
