@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/numeric.h"
+#include "core/order.h"
 #include "reference/reference.h"
 #include "reference/synthetic.h"
 
@@ -55,11 +56,6 @@ void close_workload(workload *work) {
   cw_arena_free(&work->arena);
 }
 
-static int compare_times(const void *one, const void *other) {
-  const double difference = *(const double *)one - *(const double *)other;
-  return (difference > 0) - (difference < 0);
-}
-
 static double mean_seconds(const cw_context *context, void (*call)(const void *),
                            const void *argument, int calls) {
   require(cw_context_synchronize(context));
@@ -74,8 +70,7 @@ double median_seconds(const cw_context *context, void (*call)(const void *), con
       (int)fmin(MOST_CALLS, ceil(least_sample_seconds / mean_seconds(context, call, argument, 1)));
   double times[SAMPLES];
   for (int k = 0; k < SAMPLES; k++) times[k] = mean_seconds(context, call, argument, calls);
-  qsort(times, SAMPLES, sizeof *times, compare_times);
-  return times[SAMPLES / 2];
+  return cw_median(times, SAMPLES);
 }
 
 static void repeat_run(const cw_context *context, double *to, const double *few, int64_t given,

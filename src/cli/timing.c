@@ -1,20 +1,14 @@
 /* Wall times of a command's work. */
 #include <omp.h>
-#include <stdlib.h>
 
 #include "cli/command.h"
 #include "core/numeric.h"
+#include "core/order.h"
 
 enum { MAX_REPEATS = 1000000 };
 
 double cli_seconds(void) {
   return omp_get_wtime();
-}
-
-static int compare_times(const void *left, const void *right) {
-  const double a = *(const double *)left;
-  const double b = *(const double *)right;
-  return (a > b) - (a < b);
 }
 
 cw_status cli_time(cli_call *call, int64_t repeats, cw_status (*job)(void *data), void *data,
@@ -31,8 +25,7 @@ cw_status cli_time(cli_call *call, int64_t repeats, cw_status (*job)(void *data)
     CW_TRY(cw_context_synchronize(call->context));
     times[turn] = cli_seconds() - start;
   }
-  qsort(times, count, sizeof *times, compare_times);
-  *seconds = (times[(count - 1) / 2] + times[count / 2]) / 2;
+  *seconds = cw_median(times, count);
   cw_arena_release(&call->arena, times);
   return CW_OK;
 }

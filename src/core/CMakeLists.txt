@@ -1,1 +1,2 @@
-cellwise_sources(core/arena.c core/context.c core/error.c core/memory.c device/runtime.cu)
+cellwise_sources(core/arena.c core/context.c core/error.c core/memory.c core/order.c
+                 device/runtime.cu)

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "core/numeric.h"
+#include "core/order.h"
 #include "io/market.h"
 #include "io/market_text.h"
 
@@ -125,12 +126,6 @@ static void number_dense(const cw_triplets *triplets) {
   }
 }
 
-static int compare_keys(const void *left, const void *right) {
-  const int64_t a = *(const int64_t *)left;
-  const int64_t b = *(const int64_t *)right;
-  return (a > b) - (a < b);
-}
-
 /* A symmetric file that gives both (i, j) and (j, i) may mean their sum, or either of them. */
 static cw_status refuse_mirror_pairs(const cw_input *input, const cw_triplets *triplets) {
   const int64_t count = triplets->header.stored;
@@ -142,7 +137,7 @@ static cw_status refuse_mirror_pairs(const cw_input *input, const cw_triplets *t
     const int32_t column = triplets->columns[k];
     keys[k] = cw_max(row, column) << 32 | cw_min(row, column) << 1 | (row < column);
   }
-  qsort(keys, count, sizeof *keys, compare_keys);
+  cw_sort_keys(keys, count);
   for (int64_t k = 1; k < count && status == CW_OK; k++)
     if ((keys[k - 1] ^ keys[k]) == 1)
       status = CW_BAD_FILE(input,

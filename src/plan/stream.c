@@ -1,9 +1,9 @@
 #include "plan/stream.h"
 
 #include <stdbool.h>
-#include <stdlib.h>
 
 #include "core/error.h"
+#include "core/order.h"
 #include "plan/plan.h"
 #include "plan/schedule.h"
 
@@ -31,18 +31,12 @@ static void add_update(sweep *s, int32_t row, int32_t column, int32_t entry) {
   s->ready[row] = (int32_t)cw_max(s->ready[row], s->ready[column]) + 1;
 }
 
-static int compare_keys(const void *one, const void *other) {
-  const int64_t a = *(const int64_t *)one;
-  const int64_t b = *(const int64_t *)other;
-  return (a > b) - (a < b);
-}
-
 /* A row takes its terms in the order in which they can be ready. */
 static void add_row(const cw_structure *lu, sweep *s, int32_t row, int32_t from, int32_t to,
                     int64_t *keys) {
   for (int32_t at = from; at < to; at++)
     keys[at - from] = (int64_t)s->ready[lu->columns[at]] << 32 | at;
-  qsort(keys, to - from, sizeof *keys, compare_keys);
+  cw_sort_keys(keys, to - from);
   for (int32_t k = 0; k < to - from; k++) {
     const int32_t at = (int32_t)(keys[k] & INT32_MAX);
     add_update(s, row, lu->columns[at], at);
