@@ -1,7 +1,6 @@
 #include "io/output.h"
 
 #include <errno.h>
-#include <limits.h>
 #include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,9 +12,7 @@
 #include "core/numeric.h"
 #include "io/input.h"
 
-_Static_assert(CW_PATH_BYTES >= PATH_MAX, "realpath needs room for any path");
-
-enum { PIECE_BYTES = 1 << 20, LISTED_OUTPUTS = 8 };
+enum { PIECE_BYTES = 1 << 20, LISTED_OUTPUTS = 8, MOST_LINKS = 64 };
 
 /* The names of the open temporary files, for cw_output_abandon_all. */
 static struct cw_unfinished {
@@ -46,10 +43,29 @@ static cw_status cannot_write(const char *path) {
   return CW_FAIL(CW_ERROR_FILE, "%s: cannot write: %s", path, strerror(errno));
 }
 
+static int folder_length(const char *path) {
+  const char *slash = strrchr(path, '/');
+  return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* Replaces a link by the path that it leads to, where there need be no file yet. */
+static bool follow_links(char path[CW_PATH_BYTES]) {
+  char target[CW_PATH_BYTES];
+  for (int links = 0; links < MOST_LINKS; links++) {
+    const ssize_t length = readlink(path, target, sizeof target);
+    if (length <= 0) return true;
+    const int folder = *target == '/' ? 0 : folder_length(path);
+    if (folder + length >= CW_PATH_BYTES) break;
+    memcpy(path + folder, target, length);
+    path[folder + length] = '\0';
+  }
+  errno = ENAMETOOLONG;
+  return false;
+}
+
 static FILE *create_temporary(cw_output *output) {
   static atomic_uint serial;
-  const char *slash = strrchr(output->path, '/');
-  const int folder = slash ? slash + 1 - output->path : 0;
+  const int folder = folder_length(output->path);
   FILE *stream = NULL;
   do {
     snprintf(output->temporary, sizeof output->temporary, "%.*s.cellwise-%d-%u.part", folder,
@@ -68,8 +84,8 @@ cw_status cw_output_open(const char *path, cw_output *output) {
   const bool exists = stat(path, &old) == 0;
   if (exists ? access(path, W_OK) != 0 : errno != ENOENT) return cannot_write(path);
   const bool direct = exists && !S_ISREG(old.st_mode);
-  if (direct || !realpath(path, output->path))
-    snprintf(output->path, sizeof output->path, "%s", path);
+  snprintf(output->path, sizeof output->path, "%s", path);
+  if (!direct && !follow_links(output->path)) return cannot_write(path);
   output->stream = direct ? fopen(path, "we") : create_temporary(output);
   if (!output->stream) return cannot_write(path);
   if (exists && !direct) fchmod(fileno(output->stream), old.st_mode & ACCESSPERMS);

@@ -70,6 +70,17 @@ TEST(Output, KeepsLinksAndPermissions) {
   EXPECT_EQ(fs::status(target).permissions(), secret);
 }
 
+TEST(Output, FollowsLinksToAFileThatIsNotThereYet) {
+  const fs::path folder = test::scratch();
+  fs::create_directory(folder / "far");
+  fs::create_symlink("far/next.npy", folder / "link.npy");
+  fs::create_symlink("target.npy", folder / "far/next.npy");
+  const double value = 7;
+  ASSERT_OK(cw_write_vector(nullptr, (folder / "link.npy").c_str(), 1, &value));
+  EXPECT_TRUE(fs::is_symlink(folder / "link.npy"));
+  EXPECT_EQ(test::read_values(folder / "far/target.npy"), Values{7});
+}
+
 TEST(Output, IsCheckedWithoutATrace) {
   EXPECT_OK(cw_output_check((test::scratch() / "x.npy").c_str()));
   EXPECT_ERROR(cw_output_check((test::scratch() / "no/x.npy").c_str()), CW_ERROR_FILE,
