@@ -17,6 +17,7 @@ enum { CW_WIDEST_TILE = 16 };
 typedef struct {
   int32_t teams;
   int64_t scratch_bytes;
+  int64_t work; /* on the CPU: roughly the multiply-adds of one cell in one call */
 } cw_crowd;
 
 typedef struct {

@@ -29,7 +29,8 @@ constexpr Layout kLayouts[] = {[](int64_t, int64_t length) {
 
 // x must have the bits of `right`, and everything between and after its elements must be as it was.
 static void expect_same(cw_solver *solver, const Batch &batch, const Values &right, Layout layout,
-                        cw_space of_matrices, cw_space of_vectors, bool in_place) {
+                        cw_space of_matrices, cw_space of_vectors, bool in_place,
+                        bool guess = false) {
   const int64_t cells = batch.cells();
   const cw_strides for_a = layout(cells, batch.entries());
   const cw_strides strides = layout(cells, batch.n);
@@ -40,7 +41,7 @@ static void expect_same(cw_solver *solver, const Batch &batch, const Values &rig
                         of_vectors);
   const Array<double> x(lay_out(ones, cells, strides), of_vectors);
   set_up(solver, {.cells = cells, .a = a, .strides = for_a});
-  solve(solver, {b, in_place ? b : x, strides, w});
+  solve(solver, {.b = b, .x = in_place ? b : x, .strides = strides, .weights = w, .guess = guess});
   EXPECT_TRUE(same_bits((in_place ? b : x).read(), lay_out(right, cells, strides)))
       << cells << " cells of " << batch.n << ", strides " << strides.cell << ' ' << strides.entry;
 }
@@ -80,6 +81,33 @@ TEST(Layout, EveryLayoutAndSpaceGivesTheSameBits) {
                                               {own, CW_HOST},
                                               {CW_HOST, own}})
         expect_same(solver, batch, right, layout, matrices, vectors, turn++ % 2);
+  }
+}
+
+TEST(Layout, AGuessIsReadInEveryLayout) {
+  const Batch batch = suited_to(CW_METHOD_BICGSTAB, 21, 75);
+  const Solver solver = solver_for(batch, {CW_METHOD_BICGSTAB});
+  Values ones(batch.b.size(), 1);
+  const Values right = answer_of(solver, batch, {.x = ones.data(), .guess = true}).x;
+  EXPECT_FALSE(same_bits(right, answer_of(solver, batch).x));
+  for (const Layout layout : kLayouts)
+    expect_same(solver, batch, right, layout, CW_HOST, CW_HOST, false, true);
+}
+
+// Enough cells for every thread to take several runs of them, and for the GPU's stages to be
+// reused.
+TEST(Layout, LongHostBatchesGiveTheSameBits) {
+  const bool gpu = backend() == CW_BACKEND_CUDA;
+  for (const cw_method method : {CW_METHOD_LU, CW_METHOD_BICGSTAB}) {
+    const Batch batch = with_a_rescue(method).repeated(gpu ? 30011 : 2011);
+    const Values right = answer_of(batch, {method}).x;
+    int turn = 0;
+    for (const int64_t budget : {0, gpu ? 8000000 : 0}) {
+      const Solver solver = solver_for(batch, {.method = method, .device_bytes = budget});
+      for (const Layout layout : kLayouts)
+        for (const cw_space space : {CW_HOST, CW_PINNED})
+          expect_same(solver, batch, right, layout, space, space, turn++ % 3 == 0);
+    }
   }
 }
 

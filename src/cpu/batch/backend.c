@@ -1,17 +1,17 @@
-/* The batched solver on the CPU: chooses the instruction set, and shares the tiles among threads.
- */
+/* The batched solver on the CPU: chooses the instruction set, the tiles and the threads. */
 #include <unistd.h>
 
 #include "batch/rescue.h"
 #include "core/context.h"
-#include "cpu/batch/kernels.h"
+#include "cpu/batch/sharing.h"
 #include "plan/plan.h"
 
 enum {
   OPERATIONS_PER_STEP = 16, /* enough to hide latency, and few enough to stay near each other */
-  SHARED_WORK = 30000,      /* fewer values do not pay for waking the other threads */
   LEAST_CACHE = 8 << 20,
   ITERATIONS_EXPECTED = 16,
+  SOLVES_EXPECTED = 6,
+  CELL_OVERHEAD = 40, /* the work that any cell takes, however small */
 };
 
 /* The narrowest set with at least `lanes` lanes, or else the widest that the processor has. */
@@ -28,41 +28,31 @@ static const cw_cpu_kernels *kernels_for(int64_t lanes) {
 }
 
 static cw_crowd crowd_for(const cw_context *context, const cw_pattern *pattern,
-                          int64_t lanes_of_scratch) {
+                          int64_t lanes_of_scratch, int64_t work) {
+  const int64_t tray_rows = cw_min(pattern->given + 3 * pattern->species, CW_TRAY_ROWS);
   const int64_t values =
-      lanes_of_scratch * kernels_for(INT32_MAX)->lanes + cw_tray_length(pattern->given);
-  return (cw_crowd){context->threads, cw_round_up(values * (int64_t)sizeof(double), 128)};
+      lanes_of_scratch * kernels_for(INT32_MAX)->lanes + tray_rows * CW_TRAY_PITCH;
+  return cw_cpu_crowd(context->threads, values * (int64_t)sizeof(double), work);
 }
 
-/* All threads or one: OpenMP may stop and start threads when their number changes. */
-static int threads_for(cw_crowd crowd, int64_t cells, int64_t work_per_cell) {
-  return cells > 2 && (double)cells * (double)work_per_cell >= SHARED_WORK ? crowd.teams : 1;
-}
-
-static void share_tiles(cw_cpu_kernel *kernel, const void *job, int64_t cells, int32_t lanes,
-                        int threads, int64_t scratch_bytes, char *scratch) {
-  const int64_t tiles = cw_divide_up(cells, lanes);
-  const int64_t teams = cw_min(threads, tiles);
-  if (teams == 1) {
-    kernel(job, 0, cells, scratch);
-    return;
-  }
-#pragma omp parallel for num_threads(threads) schedule(static)
-  for (int64_t team = 0; team < teams; team++)
-    kernel(job, tiles * team / teams * lanes, cw_min(tiles * (team + 1) / teams * lanes, cells),
-           scratch + team * scratch_bytes);
+static const cw_cpu_kernels *kernels_to_share(cw_crowd crowd, int64_t cells) {
+  return kernels_for(cw_divide_up(cells, cw_threads_for(crowd, cells)));
 }
 
 static int32_t tile_for(const cw_lu_job *job, int64_t cells) {
-  return kernels_for(cw_divide_up(cells, threads_for(job->shape.crowd, cells, job->stream.length)))
-      ->lanes;
+  return kernels_to_share(job->shape.crowd, cells)->lanes;
 }
 
+/* Successive passes go in opposite directions, so that each starts with the factors that the one
+ * before left in the caches. */
 static void share_lu(cw_cpu_kernel *kernel, const cw_lu_job *job) {
-  const cw_crowd crowd = job->shape.crowd;
-  const int64_t cells = job->systems.cells;
-  share_tiles(kernel, job, cells, job->tile, threads_for(crowd, cells, job->stream.length),
-              crowd.scratch_bytes, job->scratch);
+  cw_share_pass(&(cw_pass){.kernel = kernel,
+                           .job = job,
+                           .cells = job->systems.cells,
+                           .lanes = job->tile,
+                           .backwards = job->solves % 2,
+                           .crowd = job->shape.crowd,
+                           .scratch = job->scratch});
 }
 
 static int64_t cached_bytes(void) {
@@ -74,11 +64,13 @@ static int64_t cached_bytes(void) {
 }
 
 static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int32_t slots) {
+  const cw_pattern *pattern = &plan->pattern;
+  const int64_t work = plan->factor_entries + plan->products / SOLVES_EXPECTED + CELL_OVERHEAD;
   return (cw_lu_shape){.tile = kernels_for(INT32_MAX)->lanes,
                        .cached_bytes = cached_bytes(),
                        .bundles = {1, CW_CPU_BUNDLE, OPERATIONS_PER_STEP, 1},
                        .rescue_teams = context->threads,
-                       .crowd = crowd_for(context, &plan->pattern, slots + plan->pattern.species)};
+                       .crowd = crowd_for(context, pattern, slots + pattern->species, work)};
 }
 
 static void share_rescues(const cw_lu_job *job, bool solving) {
@@ -114,20 +106,20 @@ static cw_status solve(const cw_context *context, const cw_lu_job *job) {
 
 static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern *pattern) {
   const cw_piece_shape shape = {1, cw_count_pieces(pattern), pattern->species};
-  return (cw_krylov_shape){
-      shape,
-      crowd_for(context, pattern, cw_kept_lanes(shape) + cw_shared_lanes(shape) + pattern->given),
-      0};
+  const int64_t lanes = cw_kept_lanes(shape) + cw_shared_lanes(shape) + pattern->given;
+  const int64_t work = ITERATIONS_EXPECTED * cw_kept_lanes(shape) / 2;
+  return (cw_krylov_shape){shape, crowd_for(context, pattern, lanes, work), 0};
 }
 
 static cw_status iterate(const cw_context *context, const cw_krylov_job *job) {
   (void)context;
-  const int64_t cells = job->systems.cells;
-  const int threads =
-      threads_for(job->crowd, cells, ITERATIONS_EXPECTED * cw_kept_lanes(job->pieces.shape));
-  const cw_cpu_kernels *kernels = kernels_for(cw_divide_up(cells, threads));
-  share_tiles(kernels->iterate, job, cells, kernels->lanes, threads, job->crowd.scratch_bytes,
-              job->scratch);
+  const cw_cpu_kernels *kernels = kernels_to_share(job->crowd, job->systems.cells);
+  cw_share_pass(&(cw_pass){.kernel = kernels->iterate,
+                           .job = job,
+                           .cells = job->systems.cells,
+                           .lanes = kernels->lanes,
+                           .crowd = job->crowd,
+                           .scratch = job->scratch});
   return CW_OK;
 }
 

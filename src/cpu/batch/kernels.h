@@ -7,13 +7,8 @@
 
 enum { CW_CPU_BUNDLE = 4 };
 
-/* Species-major values would reach a tile one cache line from each page. So a thread first copies
- * longer runs to a tray, at the start of its scratch memory. */
-enum { CW_TRAY_CELLS = 32, CW_TRAY_PITCH = 40, CW_TRAY_ENTRIES = 20000 };
-
-static inline int64_t cw_tray_length(int32_t entries) {
-  return entries <= CW_TRAY_ENTRIES ? entries * CW_TRAY_PITCH : 0;
-}
+/* The most that a tray holds (see tray.h), and the distance between its rows. */
+enum { CW_TRAY_CELLS = 32, CW_TRAY_ROWS = 20000, CW_TRAY_PITCH = 40 };
 
 typedef void cw_cpu_kernel(const void *job, int64_t from, int64_t to, void *scratch);
 

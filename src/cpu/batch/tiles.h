@@ -1,33 +1,12 @@
 /* The body of the CPU's kernels. The includer defines CW_LANES, and CW_KERNELS to name them. */
 #include "cpu/batch/kernels.h"
 #include "cpu/batch/lanes.h"
+#include "cpu/batch/tray.h"
 /* These two need the lanes. */
 #include "batch/factor_tile.h"
 #include "batch/krylov_loop.h"
 
-enum { FACTORS_AHEAD = 8192 / sizeof(cw_lanes), ROWS_AHEAD = 8, BLOCK_VALUES = 1 << 15 };
-
-/* The cells from `from` on, short of `to`: all of them, or as many as are now on the tray. */
-static cw_systems next_part(const cw_systems *systems, int64_t from, int64_t to, double *tray) {
-  cw_systems part = cw_part_of(systems, from, to - from);
-  cw_view *values = &part.arrays[CW_VALUES];
-  if (values->strides.cell != 1 || values->strides.entry <= CW_TRAY_PITCH ||
-      !cw_tray_length(values->length))
-    return part;
-  part.cells = cw_min(part.cells, CW_TRAY_CELLS);
-  for (int32_t k = 0; k < values->length; k++) {
-    for (int64_t cell = 0; cell < part.cells && k + ROWS_AHEAD < values->length; cell += 8)
-      __builtin_prefetch(cw_at(values, cell, k + ROWS_AHEAD), 0, 2);
-    memcpy(tray + k * CW_TRAY_PITCH, cw_at(values, 0, k), part.cells * sizeof *tray);
-  }
-  values->data = tray;
-  values->strides.entry = CW_TRAY_PITCH;
-  return part;
-}
-
-static cw_lanes *after_tray(void *scratch, const cw_view *values) {
-  return (cw_lanes *)((double *)scratch + cw_tray_length(values->length));
-}
+enum { FACTORS_AHEAD = 8192 / sizeof(cw_lanes) };
 
 CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
   const cw_systems *systems = &job->systems;
@@ -94,16 +73,16 @@ static void factor(const void *lu_job, int64_t from, int64_t to, void *scratch) 
   const cw_lu_job *whole = lu_job;
   cw_lu_job job = *whole;
   cw_tally tallies[CW_LANES];
-  cw_tile tile = {.slots = after_tray(scratch, &whole->systems.arrays[CW_VALUES]),
+  cw_tray tray = cw_tray_for(&whole->systems, from, to, scratch);
+  cw_tile tile = {.slots = cw_after_tray(&tray),
                   .pitch = 1,
                   .tallies = tallies,
                   .members = 1,
                   .bypass = job.systems.cells * job.stream.length * 8 > job.shape.cached_bytes};
   tile.diagonal = tile.slots + job.slots;
-  for (; from < to; from += job.systems.cells) {
-    job.systems = next_part(&whole->systems, from, to, scratch);
-    job.first = whole->first + from;
-    for (tile.cell = 0; tile.cell < job.systems.cells; tile.cell += CW_LANES) {
+  while (cw_fill_tray(&tray, &job.systems)) {
+    job.first = whole->first + tray.first;
+    for (tile.cell = 0; tile.cell < tray.count; tile.cell += CW_LANES) {
       tile.factors = factors_of(&job, tile.cell);
       cw_factor_tile(&job, &tile);
     }
@@ -148,21 +127,21 @@ CW_TEAM void deliver(const cw_lu_job *job, int64_t cell, int64_t count, cw_lanes
   }
 }
 
-/* Successive passes take the blocks of cells in opposite orders, so that each starts with the
- * factors that the one before left in the caches. */
 static void solve(const void *lu_job, int64_t from, int64_t to, void *scratch) {
-  const cw_lu_job *job = lu_job;
-  cw_lanes *x = scratch;
-  x[job->pattern.species] = cw_all(0);
-  const int64_t size = cw_round_up(BLOCK_VALUES / job->stream.length + 1, CW_LANES);
-  const int64_t blocks = cw_divide_up(to - from, size);
-  for (int64_t block = 0; block < blocks; block++) {
-    const int64_t first = from + size * (job->solves % 2 ? blocks - 1 - block : block);
-    for (int64_t cell = first; cell < cw_min(first + size, to); cell += CW_LANES) {
-      cw_read_cells(&job->systems.arrays[CW_B], cell, to, cw_all(1), x);
-      substitute(job, cell, x);
-      deliver(job, cell, cw_min(CW_LANES, to - cell), x);
+  const cw_lu_job *whole = lu_job;
+  cw_lu_job job = *whole;
+  cw_tray tray = cw_tray_for(&whole->systems, from, to, scratch);
+  cw_lanes *x = cw_after_tray(&tray);
+  x[job.pattern.species] = cw_all(0);
+  while (cw_fill_tray(&tray, &job.systems)) {
+    job.first = whole->first + tray.first;
+    job.outcome.statuses = whole->outcome.statuses + tray.first;
+    for (int64_t cell = 0; cell < tray.count; cell += CW_LANES) {
+      cw_read_cells(&job.systems.arrays[CW_B], cell, tray.count, cw_all(1), x);
+      substitute(&job, cell, x);
+      deliver(&job, cell, cw_min(CW_LANES, tray.count - cell), x);
     }
+    cw_empty_tray(&tray, &job.systems);
   }
 }
 
@@ -200,17 +179,18 @@ CW_TEAM void iterate_by(cw_method method, const cw_krylov_job *job, int64_t cell
 static void iterate(const void *krylov_job, int64_t from, int64_t to, void *scratch) {
   const cw_krylov_job *whole = krylov_job;
   cw_krylov_job job = *whole;
-  cw_lanes *lanes = after_tray(scratch, &whole->systems.arrays[CW_VALUES]);
-  for (; from < to; from += job.systems.cells) {
-    job.systems = next_part(&whole->systems, from, to, scratch);
-    job.outcome.statuses = whole->outcome.statuses + from;
-    job.progress = whole->progress + from;
-    for (int64_t cell = 0; cell < job.systems.cells; cell += CW_LANES) {
+  cw_tray tray = cw_tray_for(&whole->systems, from, to, scratch);
+  cw_lanes *lanes = cw_after_tray(&tray);
+  while (cw_fill_tray(&tray, &job.systems)) {
+    job.outcome.statuses = whole->outcome.statuses + tray.first;
+    job.progress = whole->progress + tray.first;
+    for (int64_t cell = 0; cell < tray.count; cell += CW_LANES) {
       if (job.method == CW_METHOD_CG)
         iterate_by(CW_METHOD_CG, &job, cell, lanes);
       else
         iterate_by(CW_METHOD_BICGSTAB, &job, cell, lanes);
     }
+    cw_empty_tray(&tray, &job.systems);
   }
 }
 

@@ -75,7 +75,7 @@ static cw_krylov_shape shape_krylov(const cw_context *context, const cw_pattern 
       CW_KRYLOV_THREADS, (int32_t)cw_round_up(cw_divide_up(pieces, CW_KRYLOV_THREADS), CW_PIECE),
       (int32_t)cw_divide_up(n, CW_KRYLOV_THREADS)};
   const int64_t bytes = (cw_kept_lanes(shape) + cw_shared_lanes(shape)) * (int64_t)sizeof(double);
-  return (cw_krylov_shape){shape, {context->card.multiprocessors, bytes}, 0};
+  return (cw_krylov_shape){shape, {context->card.multiprocessors, bytes, 0}, 0};
 }
 
 const cw_batch_backend cw_cuda_batch = {shape_lu,      tile_for,     cw_cuda_factor, cw_cuda_rescue,
