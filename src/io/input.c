@@ -73,17 +73,22 @@ bool cw_input_starts_with(const cw_input *input, const char *prefix) {
   return (size_t)input->size >= length && memcmp(input->bytes, prefix, length) == 0;
 }
 
-cw_status cw_input_unknown(const cw_input *input, const char *expected) {
+static const char *diagnose(const cw_input *input, const char *expected) {
   static const char *const kinds[][2] = {
       {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
       {"PK\x03\x04", "it is a zip or .npz archive; save one array with numpy.save"},
       {"\xff\xfe", "it is UTF-16 text; save it as ASCII or UTF-8"},
       {"\xfe\xff", "it is UTF-16 text; save it as ASCII or UTF-8"},
-      {"\x93NUMPY", "it is a .npy file"},
-      {"", "it does not start with a line like \"%%MatrixMarket matrix coordinate real general\""}};
-  int kind = 0;
-  while (!cw_input_starts_with(input, kinds[kind][0])) kind++;
-  return CW_BAD_FILE(input, "not a %s file: %s", expected, kinds[kind][1]);
+      {"\x93NUMPY", "it is a .npy file"}};
+  for (size_t kind = 0; kind < sizeof kinds / sizeof *kinds; kind++)
+    if (cw_input_starts_with(input, kinds[kind][0])) return kinds[kind][1];
+  if (memchr(input->bytes, 0, input->size)) return "it holds NUL bytes, so it is binary or damaged";
+  if (!strstr(expected, "Matrix Market")) return "it does not start like one";
+  return "it does not start with a line like \"%%MatrixMarket matrix coordinate real general\"";
+}
+
+cw_status cw_input_unknown(const cw_input *input, const char *expected) {
+  return CW_BAD_FILE(input, "not a %s file: %s", expected, diagnose(input, expected));
 }
 
 int32_t cw_io_threads(const cw_context *context, int64_t bytes) {

@@ -75,6 +75,7 @@ TEST(Market, RefusesBadFilesAndNamesTheCause) {
       {"1 1 1\n1 1 2\n", "does not start with a line like \"%%MatrixMarket"},
       {"\x1f\x8b\x08", "gzip"},
       {"\xff\xfe%", "UTF-16"},
+      {std::string("1 1\0 1", 6), "NUL bytes"},
       {market("coordinate complex general", "1 1 1\n1 1 1 2\n"), "line 1: complex"},
       {market("coordinate real", "1 1 0\n"), "symmetry must be"},
       {market("array pattern general", "1 1\n"), "pattern needs"},
