@@ -16,7 +16,8 @@ enum {
   MOST_CALLS = 200,
   SYNTHETIC_CELLS = 32,
   CHECKED_CELLS = 8,
-  PROBE_BYTES = 1 << 28
+  PROBE_BYTES = 1 << 29,
+  PROBE_AHEAD = 1024, /* without prefetching, threads may read at half the memory's rate */
 };
 static const double least_sample_seconds = 2e-3;
 
@@ -212,7 +213,10 @@ static void read_all(const void *argument) {
   const probe *p = argument;
   int64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum)
-  for (int64_t at = 0; at < PROBE_BYTES / 8; at += 8) sum += p->from[at];
+  for (int64_t at = 0; at < PROBE_BYTES / 8; at += 8) {
+    __builtin_prefetch(p->from + (at + PROBE_AHEAD) % (PROBE_BYTES / 8), 0, 2);
+    sum += p->from[at];
+  }
   *p->to = sum;
 }
 
