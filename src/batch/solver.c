@@ -7,6 +7,7 @@
 
 #include "batch/choice.h"
 #include "core/error.h"
+#include "core/strides.h"
 #include "plan/plan.h"
 
 static const double default_tolerance = 1e-10;
@@ -67,8 +68,7 @@ static cw_status check_cells(int64_t cells) {
 
 /* Fills in the packed layout, and checks that no two elements share a place. */
 static cw_status complete_strides(int64_t cells, int32_t length, cw_strides *strides) {
-  if (strides->cell == 0 && strides->entry == 0) strides->cell = length;
-  if (strides->entry == 0) strides->entry = 1;
+  *strides = cw_full_strides(*strides, length);
   const int64_t cell = strides->cell;
   const int64_t entry = strides->entry;
   const bool by_cells =

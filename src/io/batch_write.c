@@ -7,6 +7,7 @@
 
 #include "core/arena.h"
 #include "core/numeric.h"
+#include "core/strides.h"
 #include "io/batch_files.h"
 #include "io/npy.h"
 
@@ -43,7 +44,7 @@ static cw_status fetch(const cw_context *context, window *seen, int64_t place, d
 /* Packs the chosen cells' `length` elements, or ones if `array` is NULL, into host memory. */
 static cw_status gather(selection *chosen, const double *array, cw_strides strides, int64_t length,
                         cw_array *packed) {
-  if (strides.cell == 0 && strides.entry == 0) strides = (cw_strides){length, 1};
+  strides = cw_full_strides(strides, length);
   CW_REQUIRE(strides.cell >= 0 && strides.entry >= 0, "cw_write_cells: a stride is negative");
   const cw_context *context = chosen->arena.context;
   const int64_t count = chosen->count;

@@ -94,7 +94,7 @@ TEST_F(Cells, AreGatheredFromAnyLayoutAndSpace) {
   for (size_t k = 0; k < numbers.size(); k++) numbers[k] = k + 1;
   for (const cw_space space : {CW_HOST, cw_context_space(test::context())}) {
     const test::Array<double> array(numbers, space);
-    for (const cw_strides strides : {cw_strides{0, 0}, {3, 1}, {1, 2 * cells}}) {
+    for (const cw_strides strides : {cw_strides{0, 0}, {3, 1}, {3, 0}, {1, 2 * cells}}) {
       const cw_vectors given = {.b = array, .strides = strides, .weights = array};
       ASSERT_OK(write({.cells = cells, .a = array, .strides = strides}, &given, {cells - 1, 0}));
       const double last = 1 + (cells - 1) * (strides.cell ? strides.cell : 2);
