@@ -2,15 +2,14 @@
 #ifndef CELLWISE_BENCH_SPARSE_GRAPHBLAS_H
 #define CELLWISE_BENCH_SPARSE_GRAPHBLAS_H
 
-#include <stdbool.h>
-
-#include "cellwise/sparse.h"
+#include "cellwise/masked.h"
 
 CW_BEGIN_API
 
-/* Times one count of the triangles in L, whose arrays are in host memory: the sum of C<L> = L L' by
- * dot products, or of C<L> = L L by rows. Gives the count, or -1 if GraphBLAS fails. */
-int64_t graphblas_triangles(const cw_csr *edges, bool by_dots, double *seconds);
+/* Times one product over plus-pair or plus-times, with a structural mask, and the sum of C. Gives
+ * that sum, or NaN if GraphBLAS fails. Copying the matrices is not timed. */
+double graphblas_sum(const cw_sparse *a, const cw_sparse *b, const cw_sparse *mask,
+                     cw_masked_options options, double *seconds);
 
 CW_END_API
 

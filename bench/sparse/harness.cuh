@@ -22,6 +22,13 @@ inline void require(bool condition, const char *complaint) {
   std::exit(1);
 }
 
+inline int disagreements = 0;
+
+inline void check(bool agreed, const char *complaint) {
+  if (!agreed) std::printf("WRONG: %s\n", complaint);
+  disagreements += !agreed;
+}
+
 inline void must(cw_status status) {
   require(status == CW_OK, cw_last_error());
 }

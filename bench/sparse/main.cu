@@ -1,22 +1,17 @@
 // The general kernels beside their peers, on one GPU. Each result is checked against the peer's.
 //
-//   bench_sparse [spmv] [cg] [others] [triangles | rmat-18 ... rmat-22]      by default, all
+//   bench_sparse [spmv] [cg] [others] [transposed] [triangles | rmat-18 ... rmat-22]
+//
+// With no words it runs them all.
 #include <map>
 #include <string>
 
-#include "graphblas.h"
+#include "masked.cuh"
 #include "matrices.cuh"
 #include "vendor.cuh"
 
 namespace bench {
 namespace {
-
-int disagreements = 0;
-
-void check(bool agreed, const char *complaint) {
-  if (!agreed) std::printf("WRONG: %s\n", complaint);
-  disagreements += !agreed;
-}
 
 __global__ void fill_random(double *x, int64_t length) {
   const int64_t i = cw::sparse::thread_index();
@@ -119,38 +114,6 @@ void compare_on(const std::vector<Case> &cases, bool spmv, bool cg) {
   for (const auto &[title, list] : ratios) summarize(title.c_str(), list);
 }
 
-// Both sides start from the same oriented graph, and the peer's faster method counts.
-double compare_triangles(int32_t scale) {
-  const Matrix graph = generate(Rmat{scale});
-  int64_t triangles = 0;
-  const double whole =
-      median_seconds(3, [&] { must(cw_count_triangles(graph.get(), false, &triangles)); });
-  cw_sparse *made = nullptr;
-  must(cw_sparse_orient(graph.get(), false, &made));
-  const Matrix edges(made);
-  const double time = median_seconds(5, [&] {
-    const cw_masked_options options = {CW_PLUS_PAIR, false, true, false};
-    must(cw_masked_product(edges.get(), edges.get(), edges.get(), &options, &made));
-    must(cw_sparse_reduce(Matrix(made).get(), CW_PLUS, &triangles));
-  });
-
-  cw_csr host = describe(edges);
-  std::vector<int32_t> starts(host.rows + 1), columns(host.entries);
-  must(cw_sparse_export(edges.get(), starts.data(), columns.data(), nullptr));
-  host.row_starts = starts.data();
-  host.column_indices = columns.data();
-  double by_dots = 0, by_rows = 0;
-  check(graphblas_triangles(&host, true, &by_dots) == triangles &&
-            graphblas_triangles(&host, false, &by_rows) == triangles,
-        "the counts differ");
-  const double ratio = std::min(by_dots, by_rows) / time;
-  std::printf(
-      "rmat-%d %9d edges %11ld triangles  with orienting %6.1f ms  product %6.1f ms  "
-      "GraphBLAS by dots %6.0f ms, by rows %6.0f ms  %5.1fx\n",
-      scale, host.entries, triangles, 1e3 * whole, 1e3 * time, 1e3 * by_dots, 1e3 * by_rows, ratio);
-  return ratio;
-}
-
 }  // namespace
 }  // namespace bench
 
@@ -163,6 +126,7 @@ int main(int count, char **words) {
   std::printf("%s, %d CPU threads\n", gpu()->card.name, cw_context_threads(gpu()));
   compare_on(listed_cases(), wanted("spmv"), wanted("cg"));
   compare_on(other_cases(), wanted("others"), wanted("others"));
+  if (wanted("transposed")) compare_transposed();
   std::vector<double> ratios;
   for (int32_t scale = 18; scale <= 22; scale++)
     if (wanted("triangles") || wanted("rmat-" + std::to_string(scale)))

@@ -33,8 +33,8 @@ typedef struct {
 /* C<M> = op(A) op(B). C has an entry wherever M has one and the dot product has at least one term.
  * A, B and C have one type, M any; all share a context. `options` may be NULL.
  *
- * The dot products run along stored rows, so A B' copies neither operand. A B holds B' during the
- * call, and `transpose_a` holds A'. */
+ * The memory that it takes follows the mask's entries, however large A and B are. A B' is the
+ * fastest form, since the others transpose their operands a panel at a time. */
 cw_status cw_masked_product(const cw_sparse *a, const cw_sparse *b, const cw_sparse *mask,
                             const cw_masked_options *options, cw_sparse **c);
 

@@ -1,15 +1,37 @@
-/* C(i, j) = row i of A times row j of B, for one entry of the mask; valid as C and as CUDA. */
+/* C(i, j) = vector i of A times vector j of B, for one entry of the mask; valid as C and as CUDA.
+ */
 #ifndef CELLWISE_SPARSE_DOT_H
 #define CELLWISE_SPARSE_DOT_H
 
 #include "sparse/semiring.h"
 
-/* C<M> = A B', with all three in the back end's memory. A structural mask has no values. */
+/* Some indices in rising order, perhaps with repeats; or, with no list, all that lie below `count`.
+ */
 typedef struct {
-  cw_csr a, b, mask;
+  const int32_t *listed;
+  int32_t count;
+} cw_selection;
+
+/* The vectors whose dot products are wanted: the rows of a matrix, or its columns. */
+typedef struct {
+  cw_csr csr;
+  bool by_columns;
+  cw_selection selection; /* if it has a list, the vector that each row holds */
+} cw_operand;
+
+/* All in the back end's memory. A structural mask has no values. */
+typedef struct {
+  cw_operand a, b;
+  cw_csr mask;
   cw_semiring semiring;
   cw_type type;
 } cw_product;
+
+/* For each entry of the mask, whether it has had any term, and if so their sum. */
+typedef struct {
+  int32_t *kept;
+  cw_scalar *values;
+} cw_sums;
 
 /* The entries of A and of B that can meet. */
 typedef struct {
@@ -46,14 +68,21 @@ typedef enum {
 
 enum { CW_SHORT_LENGTH = 16, CW_SKEW = 4, CW_HUGE_LENGTH = 8192 };
 
+/* The last place of an index in a selection, or `count` if it is not there. */
+CW_INLINE int32_t cw_place_in(cw_selection selection, int32_t index) {
+  if (!selection.listed) return index;
+  const int32_t place = cw_last_up_to(selection.listed, 0, selection.count, index);
+  return selection.listed[place] == index ? place : selection.count;
+}
+
 /* The two rows of mask entry k, less the entries before the later of their first columns. */
 CW_INLINE cw_spans cw_spans_of(const cw_product *product, int32_t row, int32_t k) {
-  const cw_csr *a = &product->a, *b = &product->b, *mask = &product->mask;
+  const cw_csr *a = &product->a.csr, *b = &product->b.csr, *mask = &product->mask;
   const cw_spans none = {0, 0, 0, 0};
-  if (!cw_nonzero(mask->type, cw_load(mask->type, mask->values, k))) return none;
-  const int32_t column = mask->column_indices[k];
-  cw_spans spans = {a->row_starts[row], a->row_starts[row + 1], b->row_starts[column],
-                    b->row_starts[column + 1]};
+  if (cw_is_zero(mask, k)) return none;
+  const int32_t i = cw_place_in(product->a.selection, row);
+  const int32_t j = cw_place_in(product->b.selection, mask->column_indices[k]);
+  cw_spans spans = {a->row_starts[i], a->row_starts[i + 1], b->row_starts[j], b->row_starts[j + 1]};
   if (spans.a == spans.a_end || spans.b == spans.b_end) return none;
   const int32_t a_first = a->column_indices[spans.a], b_first = b->column_indices[spans.b];
   if (a_first < b_first) spans.a = cw_lower_bound(a->column_indices, spans.a, spans.a_end, b_first);
@@ -66,8 +95,8 @@ CW_INLINE int32_t cw_length(cw_side side) {
 }
 
 CW_INLINE cw_pair cw_pair_of(const cw_product *product, cw_spans spans) {
-  const cw_side a = {product->a.column_indices, product->a.values, spans.a, spans.a_end};
-  const cw_side b = {product->b.column_indices, product->b.values, spans.b, spans.b_end};
+  const cw_side a = {product->a.csr.column_indices, product->a.csr.values, spans.a, spans.a_end};
+  const cw_side b = {product->b.csr.column_indices, product->b.csr.values, spans.b, spans.b_end};
   const bool swap = cw_length(a) > cw_length(b);
   const cw_pair pair = {swap ? b : a, swap ? a : b};
   return pair;
@@ -95,8 +124,13 @@ CW_INLINE cw_dot cw_empty_dot(cw_semiring semiring, cw_type type) {
   return dot;
 }
 
-CW_INLINE cw_scalar cw_value_of(cw_semiring semiring, cw_type type, cw_dot dot) {
-  return semiring == CW_PLUS_PAIR ? cw_whole(type, dot.terms) : dot.sum;
+/* Adds a part of mask entry k's dot product to its sum. */
+CW_INLINE void cw_add_dot(cw_semiring semiring, cw_type type, cw_dot dot, cw_sums sums, int32_t k) {
+  if (dot.terms == 0) return;
+  const cw_scalar part = semiring == CW_PLUS_PAIR ? cw_whole(type, dot.terms) : dot.sum;
+  sums.values[k] =
+      sums.kept[k] ? cw_combine(cw_sum_of(semiring), type, sums.values[k], part) : part;
+  sums.kept[k] = 1;
 }
 
 /* Adds the term of two entries if their columns `meet`. */
@@ -139,6 +173,29 @@ CW_INLINE cw_dot cw_dot_by_lookup(cw_semiring semiring, cw_type type, const cw_p
     }
   }
   return dot;
+}
+
+/* Element `inner` of one of an operand's vectors, as a side of one entry or none. */
+CW_INLINE cw_side cw_element_of(const cw_operand *operand, int32_t vector, int32_t inner) {
+  const cw_csr *csr = &operand->csr;
+  const int32_t k =
+      operand->by_columns ? cw_find_entry(csr, inner, vector) : cw_find_entry(csr, vector, inner);
+  const cw_side side = {csr->column_indices, csr->values, k, k + (k >= 0)};
+  return side;
+}
+
+/* Adds to the sum of mask entry k the term at `inner` of its dot product, if there is one. */
+CW_INLINE void cw_add_outer_term(const cw_product *product, int32_t inner, cw_sums sums,
+                                 int32_t k) {
+  const cw_csr *mask = &product->mask;
+  if (cw_is_zero(mask, k)) return;
+  const cw_pair pair = {cw_element_of(&product->a, cw_row_of(mask, k), inner),
+                        cw_element_of(&product->b, mask->column_indices[k], inner)};
+  const bool meet = cw_length(pair.shorter) > 0 && cw_length(pair.longer) > 0;
+  cw_dot dot = cw_empty_dot(product->semiring, product->type);
+  cw_add_term(product->semiring, product->type, &pair, pair.shorter.first, pair.longer.first, meet,
+              &dot);
+  cw_add_dot(product->semiring, product->type, dot, sums, k);
 }
 
 #endif

@@ -78,6 +78,17 @@ CW_INLINE int32_t cw_row_of(const cw_csr *csr, int32_t entry) {
   return cw_last_up_to(csr->row_starts, 0, csr->rows, entry);
 }
 
+/* The entry in a row and column, or -1 if there is none. */
+CW_INLINE int32_t cw_find_entry(const cw_csr *csr, int32_t row, int32_t column) {
+  const int32_t end = csr->row_starts[row + 1];
+  const int32_t k = cw_lower_bound(csr->column_indices, csr->row_starts[row], end, column);
+  return k < end && csr->column_indices[k] == column ? k : -1;
+}
+
+CW_INLINE bool cw_is_zero(const cw_csr *csr, int32_t entry) {
+  return !cw_nonzero(csr->type, cw_load(csr->type, csr->values, entry));
+}
+
 CW_INLINE bool cw_lies_outside(const cw_coo *coo, int32_t k) {
   return (uint32_t)coo->row_indices[k] >= (uint32_t)coo->rows ||
          (uint32_t)coo->column_indices[k] >= (uint32_t)coo->columns;

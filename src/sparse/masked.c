@@ -1,5 +1,4 @@
-/* C<M> = op(A) op(B), brought to the form A B' of dot products between stored rows; the reduction
- * to a scalar; and the triangle count that the two make. */
+/* C<M> = op(A) op(B), and the triangle count that it gives. */
 #include "sparse/masked.h"
 
 #include "core/context.h"
@@ -9,10 +8,6 @@ const char *cw_semiring_name(cw_semiring semiring) {
   static const char *const names[] = {"plus-times", "min-plus", "max-plus",
                                       "max-min",    "or-and",   "plus-pair"};
   return (unsigned)semiring <= CW_PLUS_PAIR ? names[semiring] : "unknown";
-}
-
-static const cw_masked_operations *operations(const cw_context *context) {
-  return CW_PICK(context->backend, &cw_cpu_masked, &cw_cuda_masked);
 }
 
 static cw_status check_operands(const cw_csr *a, const cw_csr *b, const cw_csr *mask,
@@ -33,55 +28,48 @@ static cw_status check_operands(const cw_csr *a, const cw_csr *b, const cw_csr *
   return CW_OK;
 }
 
-static cw_status multiply_rows(const cw_sparse *a, const cw_sparse *b, const cw_sparse *mask,
-                               cw_masked_options options, cw_sparse **c) {
-  cw_product product = {a->csr, b->csr, mask->csr, options.semiring, a->csr.type};
-  if (!options.valued_mask) product.mask.values = NULL;
-  cw_arena arena = {.context = a->context};
+/* Takes the arrays of C from `arena`, and the sums from `scratch`. */
+static cw_status multiply(cw_arena *arena, cw_arena *scratch, const cw_product *product,
+                          int32_t panel_entries, cw_sparse **c) {
+  const cw_context *context = arena->context;
+  const int32_t entries = product->mask.entries;
+  cw_sums sums;
+  sums.kept = cw_arena_take(scratch, cw_context_space(context), entries + 1, sizeof *sums.kept);
+  sums.values = cw_arena_take(scratch, cw_context_space(context), entries, sizeof *sums.values);
+  CW_TRY(scratch->status);
+  CW_TRY(cw_zero(context, sums.kept, entries * sizeof *sums.kept));
+  CW_TRY(cw_add_panels(context, product, panel_entries, sums));
   cw_csr csr;
-  cw_status status = operations(a->context)->multiply(&arena, &product, &csr);
-  if (status == CW_OK) status = cw_sparse_adopt(&arena, &csr, c);
+  CW_TRY(CW_PICK(context->backend, &cw_cpu_masked, &cw_cuda_masked)
+             ->compact(arena, product, sums, &csr));
+  return cw_sparse_adopt(arena, &csr, c);
+}
+
+cw_status cw_masked_product_in_panels(const cw_sparse *a, const cw_sparse *b, const cw_sparse *mask,
+                                      cw_masked_options options, int32_t panel_entries,
+                                      cw_sparse **c) {
+  CW_REQUIRE(a && b && mask && c, "cw_masked_product: an argument is NULL");
+  *c = NULL;
+  CW_REQUIRE(a->context == b->context && a->context == mask->context,
+             "A, B and the mask must share one context");
+  CW_TRY(check_operands(&a->csr, &b->csr, &mask->csr, options));
+  cw_product product = {.a = {a->csr, .by_columns = options.transpose_a},
+                        .b = {b->csr, .by_columns = !options.transpose_b},
+                        .mask = mask->csr,
+                        .semiring = options.semiring,
+                        .type = a->csr.type};
+  if (!options.valued_mask) product.mask.values = NULL;
+  if (options.semiring == CW_PLUS_PAIR) product.a.csr.values = product.b.csr.values = NULL;
+  cw_arena arena = {.context = a->context}, scratch = {.context = a->context};
+  const cw_status status = multiply(&arena, &scratch, &product, panel_entries, c);
+  cw_arena_free(&scratch);
   cw_arena_free(&arena);
   return status;
 }
 
 cw_status cw_masked_product(const cw_sparse *a, const cw_sparse *b, const cw_sparse *mask,
                             const cw_masked_options *options, cw_sparse **c) {
-  CW_REQUIRE(a && b && mask && c, "cw_masked_product: an argument is NULL");
-  *c = NULL;
-  CW_REQUIRE(a->context == b->context && a->context == mask->context,
-             "A, B and the mask must share one context");
-  const cw_masked_options chosen = options ? *options : (cw_masked_options){0};
-  CW_TRY(check_operands(&a->csr, &b->csr, &mask->csr, chosen));
-
-  cw_sparse *a_copy = NULL, *b_copy = NULL;
-  cw_status status = chosen.transpose_a ? cw_sparse_transpose(a, &a_copy) : CW_OK;
-  const cw_sparse *right = b;
-  if (status == CW_OK && !chosen.transpose_b) {
-    const bool have_it = a_copy && a == b;
-    if (!have_it) status = cw_sparse_transpose(b, &b_copy);
-    right = have_it ? a_copy : b_copy;
-  }
-  if (status == CW_OK) status = multiply_rows(a_copy ? a_copy : a, right, mask, chosen, c);
-  cw_sparse_destroy(a_copy);
-  cw_sparse_destroy(b_copy);
-  return status;
-}
-
-cw_status cw_sparse_reduce(const cw_sparse *matrix, cw_monoid monoid, void *result) {
-  CW_REQUIRE(matrix && result, "cw_sparse_reduce: an argument is NULL");
-  CW_REQUIRE((unsigned)monoid <= CW_OR, "unknown monoid %d", monoid);
-  const cw_type type = matrix->csr.type;
-  enum { MOST_PARTS = 1024, LEAST_PER_PART = 1024 };
-  cw_scalar parts[MOST_PARTS];
-  const int32_t count = (int32_t)cw_min(MOST_PARTS, 1 + matrix->csr.entries / LEAST_PER_PART);
-  CW_TRY(operations(matrix->context)->reduce(matrix->context, &matrix->csr, monoid, parts, count));
-  cw_scalar sum = cw_neutral(monoid, type);
-  for (int k = 0; k < count; k++) sum = cw_combine(monoid, type, sum, parts[k]);
-  if (matrix->csr.entries == 0 && type != CW_INT64 && isnan(sum.real))
-    sum.real = monoid == CW_MIN ? INFINITY : -INFINITY;
-  cw_store(type, result, 0, sum);
-  return CW_OK;
+  return cw_masked_product_in_panels(a, b, mask, options ? *options : (cw_masked_options){0}, 0, c);
 }
 
 cw_status cw_count_triangles(const cw_sparse *matrix, bool valued, int64_t *triangles) {

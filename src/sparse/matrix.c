@@ -55,13 +55,19 @@ static const cw_matrix_operations *operations(const cw_context *context) {
   return CW_PICK(context->backend, &cw_cpu_matrix, &cw_cuda_matrix);
 }
 
+cw_status cw_list_rows(const cw_context *context, const cw_csr *csr, int32_t first, int32_t count,
+                       int32_t *rows) {
+  return operations(context)->list_rows(context, csr, first, count, rows);
+}
+
 static cw_status list_in(cw_arena *arena, cw_backend backend, const cw_csr *csr, cw_coo *coo) {
   const cw_space space = backend == CW_BACKEND_CUDA ? CW_DEVICE : CW_HOST;
   int32_t *rows = cw_arena_take(arena, space, csr->entries, sizeof *rows);
   CW_TRY(arena->status);
   *coo = (cw_coo){csr->rows,           csr->columns, csr->entries, rows,
                   csr->column_indices, csr->values,  csr->type};
-  return CW_PICK(backend, &cw_cpu_matrix, &cw_cuda_matrix)->list_rows(arena->context, csr, rows);
+  return CW_PICK(backend, &cw_cpu_matrix, &cw_cuda_matrix)
+      ->list_rows(arena->context, csr, 0, csr->entries, rows);
 }
 
 cw_status cw_csr_list(cw_arena *arena, const cw_csr *csr, cw_coo *coo) {

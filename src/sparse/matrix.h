@@ -24,8 +24,8 @@ typedef struct {
 
 /* All arrays lie in the back end's memory. Results are taken from `arena`. */
 typedef struct {
-  /* Writes each entry's row. */
-  cw_status (*list_rows)(const cw_context *context, const cw_csr *csr, int32_t *rows);
+  cw_status (*list_rows)(const cw_context *context, const cw_csr *csr, int32_t first, int32_t count,
+                         int32_t *rows);
   cw_status (*inspect)(const cw_context *context, const cw_coo *coo, cw_list_faults *faults);
   /* Sorts a list into rows, adds up repeats, and drops the entries of row `coo->rows`. It may save
    * work if the list's columns are known to ascend. */
@@ -42,6 +42,10 @@ cw_status cw_sparse_adopt(cw_arena *arena, const cw_csr *csr, cw_sparse **matrix
 
 /* The same matrix in `space`. Arrays that lie elsewhere are copied into `arena`. */
 cw_status cw_csr_stage(cw_arena *arena, cw_space space, const cw_csr *csr, cw_csr *staged);
+
+/* Writes the rows of `count` entries from `first` on; all in the back end's memory. */
+cw_status cw_list_rows(const cw_context *context, const cw_csr *csr, int32_t first, int32_t count,
+                       int32_t *rows);
 
 /* Lists the entries of compressed rows in host memory, whose columns and values it borrows. The
  * arena must have a context. */

@@ -72,7 +72,7 @@ CW_INLINE bool cw_multiplies(cw_step step) {
 }
 
 /* The vector that such a step multiplies by A. */
-CW_INLINE const double *cw_operand(const cw_system *s, cw_step step) {
+CW_INLINE const double *cw_multiplicand(const cw_system *s, cw_step step) {
   if (step == CW_RESTART || step == CW_AUDIT) return s->x;
   return step == CW_STAB_SMOOTH ? s->r : s->p;
 }

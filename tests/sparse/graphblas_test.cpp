@@ -1,7 +1,7 @@
 // The masked product against SuiteSparse:GraphBLAS, for every semiring, type and bucket.
 #include <set>
 
-#include "sparse/dot.h"
+#include "sparse/masked.h"
 #include "sparse/matrices.h"
 
 extern "C" {
@@ -73,27 +73,31 @@ Rows<T> converted(const Rows<> &rows) {
 
 template <class T>
 void expect_product(const Rows<> &a, const Rows<> &b, const Rows<> &mask,
-                    const cw_masked_options &options, const Rows<> &expected) {
+                    const cw_masked_options &options, int32_t panel_entries,
+                    const Rows<> &expected) {
+  const Sparse left = upload(converted<T>(a).csr()), right = upload(converted<T>(b).csr());
   Sparse c;
-  ASSERT_OK(cw_masked_product(upload(converted<T>(a).csr()), upload(converted<T>(b).csr()),
-                              upload(mask.csr()), &options, c.out()));
+  ASSERT_OK(cw_masked_product_in_panels(left, &a == &b ? left : right, upload(mask.csr()), options,
+                                        panel_entries, c.out()));
   EXPECT_TRUE(download<T>(c) == converted<T>(expected))
-      << cw_semiring_name(options.semiring) << " in " << cw_type_name(kTypeOf<T>);
+      << cw_semiring_name(options.semiring) << " in " << cw_type_name(kTypeOf<T>) << ", panels of "
+      << panel_entries;
 }
 
-void compare_every_semiring(const Rows<> &a, const Rows<> &b, const Rows<> &mask) {
+void compare_every_semiring(const Rows<> &a, const Rows<> &b, const Rows<> &mask,
+                            cw_masked_options options = {.transpose_b = true},
+                            int32_t panel_entries = 0) {
   for (int semiring = CW_PLUS_TIMES; semiring <= CW_PLUS_PAIR; semiring++) {
-    const cw_masked_options options = {.semiring = static_cast<cw_semiring>(semiring),
-                                       .transpose_b = true};
+    options.semiring = static_cast<cw_semiring>(semiring);
     const Rows<> expected = expected_product(a, b, mask, options);
-    expect_product<double>(a, b, mask, options, expected);
-    expect_product<float>(a, b, mask, options, expected);
-    expect_product<int64_t>(a, b, mask, options, expected);
+    expect_product<double>(a, b, mask, options, panel_entries, expected);
+    expect_product<float>(a, b, mask, options, panel_entries, expected);
+    expect_product<int64_t>(a, b, mask, options, panel_entries, expected);
   }
 }
 
 std::set<cw_bucket> buckets_of(const Rows<> &a, const Rows<> &b, const Rows<> &mask) {
-  cw_product product = {a.csr(), b.csr(), mask.csr()};
+  cw_product product = {{a.csr()}, {b.csr()}, mask.csr()};
   product.mask.values = nullptr;
   std::set<cw_bucket> buckets;
   for (int32_t k = 0; k < mask.entries(); k++) {
@@ -121,8 +125,12 @@ TEST(Graphblas, AgreesOnShortRowsThatOftenMeet) {
                          random_rows(60, 70, length, 5));
 }
 
+// Some rows are longer than the smaller panels, and the second mask misses most rows and columns.
 TEST(Graphblas, AgreesOnEveryTranspositionAndKindOfMask) {
-  const auto length = [](int32_t i) { return i % 13; };
+  const auto length = [](int32_t i) { return i % 17 == 5 ? 28 : i % 13; };
+  const Rows<> masks[] = {random_rows(40, 30, length, 6),
+                          random_rows(
+                              40, 30, [](int32_t i) { return i % 9 == 3 ? 2 : 0; }, 7)};
   for (int choice = 0; choice < 8; choice++) {
     const cw_masked_options options = {CW_PLUS_TIMES, (choice & 1) != 0, (choice & 2) != 0,
                                        (choice & 4) != 0};
@@ -130,9 +138,20 @@ TEST(Graphblas, AgreesOnEveryTranspositionAndKindOfMask) {
         options.transpose_a ? random_rows(50, 40, length) : random_rows(40, 50, length);
     const Rows<> b =
         options.transpose_b ? random_rows(30, 50, length) : random_rows(50, 30, length);
-    const Rows<> mask = random_rows(40, 30, length, 6);
-    expect_product<double>(a, b, mask, options, expected_product(a, b, mask, options));
+    for (const Rows<> &mask : masks) {
+      const Rows<> expected = expected_product(a, b, mask, options);
+      for (const int32_t panel_entries : {0, 1, 20, 100})
+        expect_product<double>(a, b, mask, options, panel_entries, expected);
+    }
   }
+}
+
+TEST(Graphblas, AgreesOnSumsOverPanels) {
+  const auto length = [](int32_t i) { return i == 7 ? 60 : i * 5 % 23; };
+  const Rows<> a = random_rows(20, 60, length, 8), b = random_rows(20, 60, length, 9);
+  const Rows<> mask = random_rows(60, 60, length, 10);
+  compare_every_semiring(a, b, mask, {.transpose_a = true}, 50);
+  compare_every_semiring(a, a, mask, {.transpose_a = true}, 50);
 }
 
 }  // namespace

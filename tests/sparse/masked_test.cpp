@@ -95,13 +95,42 @@ TEST(Triangles, CountsACompleteGraphHoweverItIsStored) {
   }
 }
 
+// Rows of eight ones, in the first columns of many.
+Sparse ones(int32_t height, int32_t width) {
+  std::vector<int32_t> starts(height + 1), columns(8 * height);
+  for (int32_t i = 0; i <= height; i++) starts[i] = 8 * i;
+  for (int32_t k = 0; k < 8 * height; k++) columns[k] = k % 8;
+  const std::vector<double> values(columns.size(), 1);
+  return upload(
+      {height, width, 8 * height, starts.data(), columns.data(), values.data(), CW_DOUBLE});
+}
+
+// All that is allocated counts, even if it is freed again. The first operands just fill a panel.
+TEST(Masked, TakesNoMoreMemoryForLargerOperands) {
+  const auto bytes_for = [](int32_t height, int32_t width) {
+    const Sparse a = ones(height, 8), b = ones(height, width), mask = ones(8, width);
+    const cw_masked_options options = {.transpose_a = true};
+    Sparse c;
+    const int64_t before = allocated_bytes();
+    EXPECT_OK(cw_masked_product(a, b, mask, &options, c.out()));
+    const int64_t bytes = allocated_bytes() - before;
+    EXPECT_EQ(download(c).values, std::vector<double>(64, height));
+    return bytes;
+  };
+  const int32_t panel_entries = backend() == CW_BACKEND_CUDA ? 1 << 21 : 1 << 19;
+  const int64_t bytes = bytes_for(panel_entries / 8, 10000);
+  EXPECT_LT(bytes, 45 * panel_entries);
+  EXPECT_LE(bytes_for(5 * panel_entries / 8, CW_MAX_SPARSE), bytes);
+}
+
 TEST(Masked, SurvivesEachFailedAllocation) {
   const Rows<> rows = random_rows(30, 30, [](int32_t i) { return i; });
   const Sparse a = upload(rows.csr()), b = upload(rows.csr());
+  const Sparse mask = upload(random_rows(30, 30, [](int32_t i) { return i % 3 == 0; }).csr());
   fail_each_allocation([&] {
     const cw_masked_options options = {.transpose_a = true};
     Sparse c;
-    return cw_masked_product(a, b, a, &options, c.out());
+    return cw_masked_product(a, b, mask, &options, c.out());
   });
   fail_each_allocation([&] {
     int64_t triangles = 0;

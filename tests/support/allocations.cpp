@@ -13,11 +13,13 @@
 namespace {
 
 std::atomic<int64_t> made;
+std::atomic<int64_t> made_bytes;
 std::atomic<int64_t> live;
 std::atomic<int64_t> doomed = -1;
 
 // Counts an allocation, and says whether it may go ahead.
-bool admit() {
+bool admit(size_t bytes) {
+  made_bytes += static_cast<int64_t>(bytes);
   return made++ != doomed;
 }
 
@@ -37,20 +39,20 @@ int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
 void __real_free(void *memory);
 
 void *__wrap_malloc(size_t bytes) {
-  return admit() ? note(__real_malloc(bytes)) : nullptr;
+  return admit(bytes) ? note(__real_malloc(bytes)) : nullptr;
 }
 
 void *__wrap_calloc(size_t count, size_t size) {
-  return admit() ? note(__real_calloc(count, size)) : nullptr;
+  return admit(count * size) ? note(__real_calloc(count, size)) : nullptr;
 }
 
 void *__wrap_realloc(void *memory, size_t bytes) {
   if (!memory) return __wrap_malloc(bytes);
-  return admit() ? __real_realloc(memory, bytes) : nullptr;
+  return admit(bytes) ? __real_realloc(memory, bytes) : nullptr;
 }
 
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {
-  const int error = admit() ? __real_posix_memalign(memory, alignment, bytes) : ENOMEM;
+  const int error = admit(bytes) ? __real_posix_memalign(memory, alignment, bytes) : ENOMEM;
   live += error == 0;
   return error;
 }
@@ -61,18 +63,18 @@ void __wrap_free(void *memory) {
 }
 
 #ifdef CELLWISE_CUDA
-#define WRAP_CUDA(allocate, release)                                            \
-  cudaError_t __real_##allocate(void **memory, size_t bytes);                   \
-  cudaError_t __real_##release(void *memory);                                   \
-  cudaError_t __wrap_##allocate(void **memory, size_t bytes) {                  \
-    const cudaError_t error =                                                   \
-        admit() ? __real_##allocate(memory, bytes) : cudaErrorMemoryAllocation; \
-    live += error == cudaSuccess;                                               \
-    return error;                                                               \
-  }                                                                             \
-  cudaError_t __wrap_##release(void *memory) {                                  \
-    live -= memory != nullptr;                                                  \
-    return __real_##release(memory);                                            \
+#define WRAP_CUDA(allocate, release)                                                 \
+  cudaError_t __real_##allocate(void **memory, size_t bytes);                        \
+  cudaError_t __real_##release(void *memory);                                        \
+  cudaError_t __wrap_##allocate(void **memory, size_t bytes) {                       \
+    const cudaError_t error =                                                        \
+        admit(bytes) ? __real_##allocate(memory, bytes) : cudaErrorMemoryAllocation; \
+    live += error == cudaSuccess;                                                    \
+    return error;                                                                    \
+  }                                                                                  \
+  cudaError_t __wrap_##release(void *memory) {                                       \
+    live -= memory != nullptr;                                                       \
+    return __real_##release(memory);                                                 \
   }
 WRAP_CUDA(cudaMalloc, cudaFree)
 WRAP_CUDA(cudaMallocHost, cudaFreeHost)
@@ -82,6 +84,10 @@ WRAP_CUDA(cudaMallocHost, cudaFreeHost)
 
 int64_t test::allocations() {
   return made;
+}
+
+int64_t test::allocated_bytes() {
+  return made_bytes;
 }
 
 int64_t test::live_allocations() {

@@ -1,16 +1,21 @@
 /* From a list of entries to sorted compressed rows, on the CPU. */
-#include <omp.h>
-#include <stdlib.h>
-
 #include "core/error.h"
+#include "core/order.h"
+#include "cpu/sparse/group.h"
 #include "cpu/sparse/threads.h"
 #include "sparse/entries.h"
 #include "sparse/matrix.h"
 
-static cw_status list_rows(const cw_context *context, const cw_csr *csr, int32_t *rows) {
-#pragma omp parallel for num_threads(cw_threads_for(context, csr->entries))
-  for (int32_t i = 0; i < csr->rows; i++)
-    for (int32_t k = csr->row_starts[i]; k < csr->row_starts[i + 1]; k++) rows[k] = i;
+static cw_status list_rows(const cw_context *context, const cw_csr *csr, int32_t first,
+                           int32_t count, int32_t *rows) {
+  if (count == 0) return CW_OK;
+  const int32_t end = first + count, first_row = cw_row_of(csr, first),
+                last_row = cw_row_of(csr, end - 1);
+#pragma omp parallel for num_threads(cw_threads_for(context, count))
+  for (int32_t i = first_row; i <= last_row; i++) {
+    const int64_t stop = cw_min(csr->row_starts[i + 1], end);
+    for (int64_t k = cw_max(csr->row_starts[i], first); k < stop; k++) rows[k - first] = i;
+  }
   return CW_OK;
 }
 
@@ -28,55 +33,25 @@ static cw_status inspect(const cw_context *context, const cw_coo *coo, cw_list_f
   return CW_OK;
 }
 
-/* An entry's column above its place in the list, so that repeats sort into the caller's order. */
-typedef uint64_t sort_key;
-
-static int32_t column_of(sort_key key) {
-  return (int32_t)(key >> 32);
-}
-
-static int compare_keys(const void *left, const void *right) {
-  const sort_key a = *(const sort_key *)left, b = *(const sort_key *)right;
-  return (a > b) - (a < b);
-}
-
 /* Sorts one row and counts its distinct columns. */
-static int32_t sort_row(sort_key *keys, int32_t count) {
+static int32_t sort_row(cw_entry_key *keys, int32_t count) {
   int32_t sorted = 1;
   while (sorted < count && keys[sorted - 1] < keys[sorted]) sorted++;
-  if (sorted < count) qsort(keys, count, sizeof *keys, compare_keys);
+  if (sorted < count) cw_sort_keys(keys, count);
   int32_t distinct = count > 0;
-  for (int32_t k = 1; k < count; k++) distinct += column_of(keys[k]) != column_of(keys[k - 1]);
+  for (int32_t k = 1; k < count; k++)
+    distinct += cw_key_column(keys[k]) != cw_key_column(keys[k - 1]);
   return distinct;
 }
 
-/* A counting sort by row, after which row i runs from bounds[i] to bounds[i + 1]. Each thread reads
- * the whole list and moves the entries of its own rows, which needs no counts per thread. */
-static void group_by_row(const cw_coo *coo, int threads, int32_t *bounds, sort_key *keys) {
-  for (int32_t k = 0; k < coo->entries; k++) bounds[coo->row_indices[k] + 2]++;
-  for (int32_t i = 0; i < coo->rows; i++) bounds[i + 2] += bounds[i + 1];
-  int32_t *next = bounds + 1;
-#pragma omp parallel num_threads(threads)
-  {
-    const int32_t share = (int32_t)cw_divide_up(next[coo->rows], omp_get_num_threads());
-    const int32_t first = cw_lower_bound(next, 0, coo->rows, share * omp_get_thread_num());
-    const int32_t end = cw_lower_bound(next, 0, coo->rows, share * (omp_get_thread_num() + 1));
-#pragma omp barrier
-    for (int32_t k = 0; k < coo->entries; k++) {
-      const int32_t row = coo->row_indices[k];
-      if (row >= first && row < end) keys[next[row]++] = (sort_key)coo->column_indices[k] << 32 | k;
-    }
-  }
-}
-
 /* Writes a sorted row from `place` on, with its repeats added up. */
-static void write_row(const cw_coo *coo, const sort_key *keys, int32_t count, int32_t place,
+static void write_row(const cw_coo *coo, const cw_entry_key *keys, int32_t count, int32_t place,
                       int32_t *columns, void *values) {
   for (int32_t k = 0; k < count; place++) {
-    columns[place] = column_of(keys[k]);
-    cw_scalar sum = cw_load(coo->type, coo->values, (uint32_t)keys[k]);
-    for (k++; k < count && column_of(keys[k]) == columns[place]; k++)
-      sum = cw_plus(coo->type, sum, cw_load(coo->type, coo->values, (uint32_t)keys[k]));
+    columns[place] = cw_key_column(keys[k]);
+    cw_scalar sum = cw_load(coo->type, coo->values, cw_key_place(keys[k]));
+    for (k++; k < count && cw_key_column(keys[k]) == columns[place]; k++)
+      sum = cw_plus(coo->type, sum, cw_load(coo->type, coo->values, cw_key_place(keys[k])));
     if (values) cw_store(coo->type, values, place, sum);
   }
 }
@@ -86,9 +61,9 @@ static cw_status assemble(cw_arena *arena, const cw_coo *coo, bool columns_ascen
   const int threads = cw_threads_for(arena->context, coo->entries);
   int32_t *starts = CW_NEW(arena, int32_t, coo->rows + 1);
   int32_t *bounds = CW_NEW(arena, int32_t, coo->rows + 3);
-  sort_key *keys = cw_arena_take(arena, CW_HOST, coo->entries, sizeof *keys);
+  cw_entry_key *keys = cw_arena_take(arena, CW_HOST, coo->entries, sizeof *keys);
   CW_TRY(arena->status);
-  group_by_row(coo, threads, bounds, keys);
+  cw_group_by_row(coo, threads, bounds, keys);
 #pragma omp parallel for schedule(dynamic, 256) num_threads(threads)
   for (int32_t i = 0; i < coo->rows; i++)
     starts[i + 1] = sort_row(keys + bounds[i], bounds[i + 1] - bounds[i]);

@@ -38,7 +38,7 @@ static cw_status iterate(const cw_context *context, const cw_tiling *tiling,
   double *products = workspace, *parts = products + tiling->csr.rows;
   while (at->step != CW_DONE) {
     if (cw_multiplies(at->step))
-      CW_TRY(cw_cpu_spmv.apply(context, tiling, 1, cw_operand(system, at->step), 0, products));
+      CW_TRY(cw_cpu_spmv.apply(context, tiling, 1, cw_multiplicand(system, at->step), 0, products));
 #pragma omp parallel for num_threads(cw_threads_for(context, cw_path_length(&tiling->csr)))
     for (int32_t tile = 0; tile < tiling->tiles; tile++)
       step_tile(system, at, tiling->cuts + tile, products, parts + tile * CW_SUMS);

@@ -6,13 +6,14 @@
 namespace cw::sparse {
 namespace {
 
-__global__ void write_rows(cw_csr csr, int32_t *rows) {
+__global__ void write_rows(cw_csr csr, int32_t first, int32_t count, int32_t *rows) {
   const int64_t k = thread_index();
-  if (k < csr.entries) rows[k] = cw_row_of(&csr, int32_t(k));
+  if (k < count) rows[k] = cw_row_of(&csr, first + int32_t(k));
 }
 
-cw_status list_rows(const cw_context *context, const cw_csr *csr, int32_t *rows) {
-  return launch(context, write_rows, each(csr->entries), *csr, rows);
+cw_status list_rows(const cw_context *context, const cw_csr *csr, int32_t first, int32_t count,
+                    int32_t *rows) {
+  return launch(context, write_rows, each(count), *csr, first, count, rows);
 }
 
 __global__ void find_faults(cw_coo coo, cw_list_faults *faults) {

@@ -16,8 +16,7 @@ struct Slab {
   const cw_spans *spans;
   const int32_t *order;          // the entries, bucket by bucket
   const int32_t *bucket_starts;  // in `order`
-  cw_scalar *values;
-  int32_t *kept;  // whether the dot product has any term
+  cw_sums sums;
 };
 
 struct Algebra {
@@ -131,9 +130,8 @@ __global__ void __launch_bounds__(Team > kDotThreads ? Team : kDotThreads)
     const int32_t entry = k < end ? slab.order[k] : 0;
     const cw_pair pair = cw_pair_of(&product, k < end ? slab.spans[entry] : cw_spans{});
     const cw_dot dot = join<Team>(algebra, part_of_dot<Bucket, Team>(algebra, pair));
-    if (k >= end || threadIdx.x % Team != 0 || dot.terms == 0) continue;
-    slab.values[entry] = cw_value_of(algebra.semiring, algebra.type, dot);
-    slab.kept[entry] = 1;
+    if (k < end && threadIdx.x % Team == 0)
+      cw_add_dot(algebra.semiring, algebra.type, dot, slab.sums, entry);
   }
 }
 

@@ -36,7 +36,7 @@ struct RowStep {
     // Products alternate in direction, so that each starts on what the last left in the L2 cache.
     const bool backwards =
         system.method == CW_METHOD_CG ? at.krylov.iterations % 2 : Step == CW_STAB_SMOOTH;
-    multiply_tiles(tiling, cw_operand(&system, Step), backwards, *this);
+    multiply_tiles(tiling, cw_multiplicand(&system, Step), backwards, *this);
     if (tiling.split_count == 0) return;
     synchronize_grid();
     finish_splits(tiling, *this);

@@ -1,5 +1,5 @@
-// C<M> = A B' on the GPU: sort the mask's entries into buckets, run a kernel on each bucket, and
-// keep the entries that had terms. The mask goes through in slabs, which bounds the scratch memory.
+// The masked product on the GPU: sort the mask's entries into buckets, run a kernel on each bucket,
+// and keep the entries that had terms. The mask goes through in slabs, which bounds the workspace.
 #include "sparse/masked.h"
 
 #include "device/sparse/dots.cuh"
@@ -49,30 +49,49 @@ cw_status run_buckets(const cw_context *context, const cw_product &product, cons
   return run_bucket<CW_BUCKET_HUGE, 1024>(context, product, slab, size(CW_BUCKET_HUGE));
 }
 
-// Writes a value and a mark for each entry of the mask that is one of C.
-cw_status multiply_all(const cw_context *context, const cw_product &product, cw_scalar *values,
-                       int32_t *kept) {
-  const int32_t entries = product.mask.entries;
-  const int32_t capacity = int32_t(cw_min(entries, kSlabEntries));
-  Scratch scratch(context);
+struct Workspace {
   Sorter sorter;
-  auto *spans = take<cw_spans>(&scratch, capacity);
-  auto *starts = take<int32_t>(&scratch, CW_BUCKETS + 1);
-  CW_TRY(sorter.reserve(&scratch, capacity));
-  CW_TRY(cw_zero(context, kept, entries * sizeof *kept));
-  for (int32_t first = 0; first < entries; first += capacity) {
-    const int32_t count = int32_t(cw_min(capacity, entries - first));
-    CW_TRY(launch(context, classify, each(count), product, first, count, spans, sorter));
-    CW_TRY(sorter.sort(count, CW_BUCKETS * kSizeClasses - 1));
-    CW_TRY(launch(context, find_buckets, {1, CW_BUCKETS + 1}, sorter.keys, count, starts));
-    CW_TRY(
-        run_buckets(context, product, {spans, sorter.items, starts, values + first, kept + first}));
-  }
-  return cw_context_synchronize(context);
+  cw_spans *spans;
+  int32_t *bucket_starts;
+};
+
+cw_status reserve(cw_arena *arena, int32_t mask_entries, void **workspace) {
+  const int32_t capacity = int32_t(cw_min(mask_entries, kSlabEntries));
+  Workspace *made = CW_NEW(arena, Workspace, 1);
+  CW_TRY(arena->status);
+  *workspace = made;
+  made->spans = take<cw_spans>(arena, capacity);
+  made->bucket_starts = take<int32_t>(arena, CW_BUCKETS + 1);
+  return made->sorter.reserve(arena, capacity);
 }
 
-__global__ void compact(cw_csr mask, const int32_t *places, const cw_scalar *all, cw_type type,
-                        int32_t *starts, int32_t *columns, void *values) {
+cw_status add_dots(const cw_context *context, const cw_product *product, cw_sums sums,
+                   void *workspace) {
+  auto &[sorter, spans, starts] = *static_cast<Workspace *>(workspace);
+  const int32_t entries = product->mask.entries;
+  for (int32_t first = 0; first < entries; first += kSlabEntries) {
+    const int32_t count = int32_t(cw_min(kSlabEntries, entries - first));
+    CW_TRY(launch(context, classify, each(count), *product, first, count, spans, sorter));
+    CW_TRY(sorter.sort(count, CW_BUCKETS * kSizeClasses - 1));
+    CW_TRY(launch(context, find_buckets, {1, CW_BUCKETS + 1}, sorter.keys, count, starts));
+    CW_TRY(run_buckets(context, *product,
+                       {spans, sorter.items, starts, {sums.kept + first, sums.values + first}}));
+  }
+  return CW_OK;
+}
+
+__global__ void add_outer_terms(cw_product product, int32_t inner, cw_sums sums) {
+  const int64_t k = thread_index();
+  if (k < product.mask.entries) cw_add_outer_term(&product, inner, sums, int32_t(k));
+}
+
+cw_status add_outer(const cw_context *context, const cw_product *product, int32_t inner,
+                    cw_sums sums) {
+  return launch(context, add_outer_terms, each(product->mask.entries), *product, inner, sums);
+}
+
+__global__ void write_kept(cw_csr mask, const int32_t *places, const cw_scalar *all, cw_type type,
+                           int32_t *starts, int32_t *columns, void *values) {
   const int64_t k = thread_index();
   if (k <= mask.rows) starts[k] = places[mask.row_starts[k]];
   if (k >= mask.entries || places[k] == places[k + 1]) return;
@@ -80,50 +99,23 @@ __global__ void compact(cw_csr mask, const int32_t *places, const cw_scalar *all
   cw_store(type, values, places[k], all[k]);
 }
 
-cw_status multiply(cw_arena *arena, const cw_product *product, cw_csr *c) {
+cw_status compact(cw_arena *arena, const cw_product *product, cw_sums sums, cw_csr *c) {
   const cw_context *context = arena->context;
   const cw_csr &mask = product->mask;
-  Scratch scratch(context);
-  auto *all = take<cw_scalar>(&scratch, mask.entries);
-  auto *places = take<int32_t>(&scratch, mask.entries + 1);
-  CW_TRY(scratch.status);
-  CW_TRY(multiply_all(context, *product, all, places));
-
   int32_t entries = 0;
-  CW_TRY(count_up(context, places, mask.entries, &entries));
+  CW_TRY(count_up(context, sums.kept, mask.entries, &entries));
   auto *starts = take<int32_t>(arena, mask.rows + 1);
   auto *columns = take<int32_t>(arena, entries);
   void *values = cw_arena_take(arena, CW_DEVICE, entries, cw_type_size(product->type));
   CW_TRY(arena->status);
-  CW_TRY(launch(context, compact, each(cw_max(mask.entries, mask.rows + 1)), mask, places, all,
-                product->type, starts, columns, values));
+  CW_TRY(launch(context, write_kept, each(cw_max(mask.entries, mask.rows + 1)), mask, sums.kept,
+                sums.values, product->type, starts, columns, values));
   *c = {mask.rows, mask.columns, entries, starts, columns, values, product->type};
   return cw_context_synchronize(context);
-}
-
-// Each block makes one part.
-__global__ void fold_values(cw_csr csr, cw_monoid monoid, cw_scalar *parts) {
-  __shared__ cw_scalar sums[kLoopThreads];
-  sums[threadIdx.x] = cw_fold(monoid, csr.type, csr.values, thread_index(), csr.entries,
-                              int64_t(gridDim.x) * blockDim.x);
-  for (unsigned half = kLoopThreads / 2; half > 0; half /= 2) {
-    __syncthreads();
-    if (threadIdx.x < half)
-      sums[threadIdx.x] = cw_combine(monoid, csr.type, sums[threadIdx.x], sums[threadIdx.x + half]);
-  }
-  if (threadIdx.x == 0) parts[blockIdx.x] = sums[0];
-}
-
-cw_status reduce(const cw_context *context, const cw_csr *csr, cw_monoid monoid, cw_scalar *parts,
-                 int32_t count) {
-  Scratch scratch(context);
-  auto *found = take<cw_scalar>(&scratch, count);
-  CW_TRY(scratch.status);
-  CW_TRY(launch(context, fold_values, {count, kLoopThreads}, *csr, monoid, found));
-  return cw_copy(context, parts, found, count * sizeof *parts);
 }
 
 }  // namespace
 }  // namespace cw::sparse
 
-const cw_masked_operations cw_cuda_masked = {cw::sparse::multiply, cw::sparse::reduce};
+const cw_masked_operations cw_cuda_masked = {cw::sparse::reserve, cw::sparse::add_dots,
+                                             cw::sparse::add_outer, cw::sparse::compact};
