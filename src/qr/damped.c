@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/sparse/threads.h"
 #include "qr/qr.h"
 
 /* The growth at which the live columns are a poor choice among more, and at which they are
@@ -24,14 +25,16 @@ static cw_status measure_growth(cw_qr *qr, double *growth) {
   cw_qr_plan *plan = &qr->plan;
   const cw_qr_tree *tree = &qr->problem.tree;
   CW_TRY(cw_qr_plan_reserve(plan, 1));
-#pragma omp parallel for num_threads(cw_qr_team(qr, tree->rows))
+#pragma omp parallel for num_threads(cw_threads_for(&qr->problem.cpu, tree->rows))
   for (int32_t i = 0; i < tree->rows; i++) {
     const uint32_t spread = (i + 1U) * 2654435761U;
     plan->by_row[i] = (spread ^ spread >> 15) * 2654435761U * 0x1p-31 - 1;
   }
   CW_TRY(cw_qr_run_vectors(plan, CW_QR_SUBSTITUTE));
   double largest = 0;
-#pragma omp parallel for num_threads(cw_qr_team(qr, tree->rows)) reduction(max : largest)
+#pragma omp parallel for num_threads(cw_threads_for(&qr->problem.cpu, tree->rows)) \
+    reduction(max                                                                  \
+              : largest)
   for (int32_t j = 0; j < tree->columns; j++) {
     const double size = fabs(plan->by_column[j]) * qr->norms[tree->order[j]];
     if (!(size <= largest)) largest = isnan(size) ? INFINITY : size;

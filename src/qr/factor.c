@@ -9,6 +9,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/sparse/threads.h"
 #include "qr/qr.h"
 
 /* Gives the values as doubles in host memory. */
@@ -49,7 +50,9 @@ static cw_status arrange_values(cw_qr *qr, const double *values) {
   const cw_qr_lines *lines = &tree->by_columns;
   const int32_t entries = lines->starts[lines->count];
   double largest = 0;
-#pragma omp parallel for num_threads(cw_qr_team(qr, entries)) reduction(max : largest)
+#pragma omp parallel for num_threads(cw_threads_for(&qr->problem.cpu, entries)) \
+    reduction(max                                                               \
+              : largest)
   for (int32_t k = 0; k < entries; k++) {
     const double size = isnan(values[k]) ? INFINITY : fabs(values[k]);
     largest = size > largest ? size : largest;
@@ -57,7 +60,7 @@ static cw_status arrange_values(cw_qr *qr, const double *values) {
   if (isinf(largest)) return refuse_value(qr, values);
   const double scale = largest > 0 ? ldexp(1, cw_min(-ilogb(largest), MOST_DOUBLINGS)) : 1;
   double longest = 0;
-#pragma omp parallel num_threads(cw_qr_team(qr, entries))
+#pragma omp parallel num_threads(cw_threads_for(&qr->problem.cpu, entries))
   {
 #pragma omp for nowait
     for (int32_t k = 0; k < entries; k++) qr->problem.values[k] = scale * values[tree->sources[k]];

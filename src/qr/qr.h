@@ -63,11 +63,6 @@ cw_status cw_qr_judge(cw_qr *qr, bool *sound);
 cw_status cw_qr_prepare_damped(cw_qr *qr, const double *values);
 cw_status cw_qr_prepare_shortest(cw_qr *qr, const double *values);
 
-/* The threads worth using for a loop over so many values. */
-static inline int cw_qr_team(const cw_qr *qr, int64_t values) {
-  return values < 1 << 15 ? 1 : qr->problem.cpu.threads;
-}
-
 static inline void cw_qr_note_peak(cw_qr *qr) {
   qr->peak_bytes = cw_max(qr->peak_bytes, cw_qr_plan_bytes(&qr->plan));
 }

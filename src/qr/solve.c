@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "cpu/sparse/threads.h"
 #include "qr/qr.h"
 
 /* How the caller's vectors lie in one of the plan's two arrays. */
@@ -22,7 +23,7 @@ static bool exchange(const cw_qr *qr, const layout *side, const double *in, doub
   const int32_t length = side->by_column ? qr->problem.tree.columns : qr->problem.tree.rows;
   const int64_t count = qr->plan.system.count;
   bool finite = true;
-#pragma omp parallel for num_threads(cw_qr_team(qr, length *count)) reduction(& : finite)
+#pragma omp parallel for num_threads(cw_threads_for(&qr->problem.cpu, length *count)) reduction(& : finite)
   for (int32_t i = 0; i < length; i++) {
     double *mine = array_of(qr, side) + (side->mine ? side->mine[i] : i) * count;
     const int64_t theirs = (side->theirs ? side->theirs[i] : i) * stride;

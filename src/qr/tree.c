@@ -1,10 +1,9 @@
 /* Merges the nodes of the elimination tree into fronts, and finds each front's columns. */
 #include "qr/tree.h"
 
-#include <stdlib.h>
-
 #include "core/error.h"
 #include "core/numeric.h"
+#include "cpu/sparse/group.h"
 
 /* A front may be this much wider than the narrowest row of R that starts it. The zeros cost
  * arithmetic, but each front costs an assembly and a step. */
@@ -160,10 +159,6 @@ static int32_t *list_inputs(const builder *b, cw_qr_tree *tree, int32_t f) {
   return map;
 }
 
-static int ascending(const void *a, const void *b) {
-  return *(const int32_t *)a - *(const int32_t *)b;
-}
-
 static cw_status find_columns(builder *b, cw_qr_tree *tree) {
   const int32_t entries = b->rows.starts[tree->rows];
   const int64_t places = tree->fronts[tree->front_count].columns;
@@ -188,7 +183,7 @@ static cw_status find_columns(builder *b, cw_qr_tree *tree) {
       marks[*map] = f + 1;
       columns[width++] = *map;
     }
-    qsort(columns + front->pivots, width - front->pivots, sizeof(int32_t), ascending);
+    cw_sort_indices(columns + front->pivots, width - front->pivots);
     for (int32_t k = 0; k < width; k++) within[columns[k]] = k;
     for (int32_t *map = begin; map < end; map++) *map = within[*map];
   }

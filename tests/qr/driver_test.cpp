@@ -52,6 +52,8 @@ TEST_F(QrDriver, NamesTheFileThatIsNotFinite) {
   const test::Outcome outcome = test::run_driver("qr a.mtx bad.npy");
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("bad.npy: "));
+  test::write_values("bad.mtx", 3, {1, NAN, 1});
+  EXPECT_THAT(test::run_driver("qr bad.mtx b.npy").err, HasSubstr("bad.mtx: the entry in row 1"));
 }
 
 }  // namespace
