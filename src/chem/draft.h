@@ -5,11 +5,8 @@
 #define CELLWISE_CHEM_DRAFT_H
 
 #include "cellwise/chem.h"
+#include "chem/constants.h"
 #include "chem/graph.h"
-
-#define CW_BOLTZMANN 1.380649e-23           /* J/K */
-#define CW_AVOGADRO 6.02214076e23           /* 1/mol */
-#define CW_MOLE_PER_M3 (1e-6 * CW_AVOGADRO) /* in molecules/cm3 */
 
 enum { CW_MAX_ORDER = 8 /* reactants of one reaction */, CW_MAX_FILE_BYTES = 1 << 27 };
 

@@ -158,7 +158,6 @@ static cw_status begin(cw_kinetics *kinetics, const cw_state *state, double *out
   CW_REQUIRE(
       !on_device(kinetics) ||
           (cw_locate(context, state->y) != CW_HOST && cw_locate(context, output) != CW_HOST &&
-
            (!state->paces || cw_locate(context, state->paces) != CW_HOST)),
       "kinetics on a GPU need device or pinned arrays; for host arrays use a CPU context");
   if (state->paces != job->state.paces) kinetics->time = NAN;

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "chem/constants.h"
 #include "core/error.h"
 #include "core/numeric.h"
-
-static const double BOLTZMANN = 1.380649e-23; /* J/K */
+#include "core/order.h"
 
 typedef struct {
   double time;
@@ -48,7 +48,7 @@ static cw_status collect_numbers(const cw_tables *tables, cw_grid *grid) {
   for (const cw_table *table = tables->first; table; table = table->next)
     for (int64_t row = 0; table->cells && row < table->rows; row++)
       grid->numbers[count++] = table->cells[row];
-  qsort(grid->numbers, count, sizeof(double), compare_numbers);
+  cw_sort_reals(grid->numbers, count);
   grid->sources = 1;
   for (int64_t i = 1; i < count; i++)
     if (grid->numbers[i] != grid->numbers[i - 1]) grid->numbers[grid->sources++] = grid->numbers[i];
@@ -114,7 +114,7 @@ cw_status cw_grid_create(const cw_tables *tables, int64_t total, cw_share share,
     memcpy(grid->y + cell * info->species, info->initial, info->species * sizeof(double));
     for (int32_t i = 0; i < info->conditions; i++)
       grid->conditions[cell * info->conditions + i] =
-          info->condition[i].required ? CW_ABSENT : info->condition[i].value;
+          info->condition[i].required ? CW_UNSET : info->condition[i].value;
   }
   return CW_OK;
 }
@@ -134,7 +134,7 @@ static cw_status set_value(cw_grid *grid, int64_t cell, const cw_quantity *quant
                      "converting %s to %s needs the temperature and the pressure of cell %" PRId64,
                      cw_quantity_name(grid->mechanism, quantity), grid->info.unit,
                      cw_grid_share_number(grid, cell));
-    const double air = 1e-6 * conditions[CW_PRESSURE] / (BOLTZMANN * conditions[CW_TEMPERATURE]);
+    const double air = 1e-6 * conditions[CW_PRESSURE] / (CW_BOLTZMANN * conditions[CW_TEMPERATURE]);
     value = quantity->air_power > 0 ? value * air : value / air;
   }
   const bool species = quantity->role == CW_SPECIES;
@@ -156,7 +156,7 @@ static cw_status apply_row(cw_grid *grid, const cw_table *table, const entry *ro
       const cw_quantity *quantity = &table->column[i].quantity;
       if (air != (quantity->role == CW_CONDITION && quantity->index <= CW_PRESSURE)) continue;
       const double given = table->column[i].values[row->row];
-      if (given != CW_ABSENT) CW_TRY(set_value(grid, cell, quantity, given, time));
+      if (given != CW_UNSET) CW_TRY(set_value(grid, cell, quantity, given, time));
     }
   }
   return CW_OK;
@@ -186,7 +186,7 @@ static cw_status name_missing(const cw_grid *grid, int64_t cell) {
   size_t length = 0;
   int32_t left_out = 0;
   for (int32_t i = 0; i < grid->info.conditions; i++) {
-    if (grid->conditions[cell * grid->info.conditions + i] != CW_ABSENT) continue;
+    if (grid->conditions[cell * grid->info.conditions + i] != CW_UNSET) continue;
     if (length + 128 > sizeof names)
       left_out++;
     else
@@ -204,7 +204,7 @@ static cw_status name_missing(const cw_grid *grid, int64_t cell) {
 cw_status cw_grid_check_complete(const cw_grid *grid) {
   for (int64_t cell = 0; cell < grid->cells; cell++)
     for (int32_t i = 0; i < grid->info.conditions && !grid->fates[cell].cause; i++)
-      if (grid->conditions[cell * grid->info.conditions + i] == CW_ABSENT)
+      if (grid->conditions[cell * grid->info.conditions + i] == CW_UNSET)
         return name_missing(grid, cell);
   return CW_OK;
 }

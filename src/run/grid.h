@@ -14,6 +14,12 @@ static inline int64_t cw_share_size(cw_share share, int64_t cells) {
   return (cells - share.first + share.step - 1) / share.step;
 }
 
+/* Cells of a share, by their places in it. */
+typedef struct {
+  int64_t *cells;
+  int64_t count;
+} cw_cell_list;
+
 typedef enum {
   CW_RUNNING = 0,
   CW_BAD_SPECIES,   /* a concentration was given as NaN or infinity */

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "chem/constants.h"
 #include "core/error.h"
 
 enum { NAME_BYTES = 256 };
@@ -37,7 +38,7 @@ static const known_unit units[] = {
     {DURATION, 0, " d day days ", 86400, 0},
     {CONCENTRATION, 0, " molecules/cm3 molecule/cm3 molec/cm3 #/cm3 1/cm3 cm-3 #cm-3 ", 1, 0},
     {CONCENTRATION, 0, " moleculescm-3 moleculecm-3 moleccm-3 ", 1, 0},
-    {CONCENTRATION, 0, " mol/m3 molm-3 ", 6.02214076e17, 0},
+    {CONCENTRATION, 0, " mol/m3 molm-3 ", CW_MOLE_PER_M3, 0},
     {CONCENTRATION, 1, " mol/mol molmol-1 v/v ", 1, 0},
     {CONCENTRATION, 1, " ppm ppmv ", 1e-6, 0},
     {CONCENTRATION, 1, " ppb ppbv nmol/mol nmolmol-1 ", 1e-9, 0},
@@ -78,6 +79,7 @@ static bool same_unit(const char *a, const char *b) {
 static cw_quantity find_name(const cw_mechanism *mechanism, const char *name) {
   cw_mechanism_info info;
   cw_mechanism_describe(mechanism, &info);
+  if (strcasecmp(name, "time offset") == 0) name = "time_offset";
   const int32_t species = cw_mechanism_find_species(mechanism, name);
   const int32_t condition = cw_mechanism_find_condition(mechanism, name);
   if (species >= 0 && strcmp(info.species_names[species], name) == 0)

@@ -35,7 +35,7 @@ void cw_tables_note_unused(cw_tables *tables, const char *name) {
 const char *cw_table_find_gap(const cw_tables *tables, const cw_table *table, int64_t *row) {
   for (int32_t i = 0; i < table->columns && table->cells && !table->times; i++)
     for (*row = 0; *row < table->rows; ++*row)
-      if (table->column[i].values[*row] == CW_ABSENT)
+      if (table->column[i].values[*row] == CW_UNSET)
         return cw_quantity_name(tables->mechanism, &table->column[i].quantity);
   return NULL;
 }

@@ -9,7 +9,7 @@
 #include "run/quantity.h"
 
 /* An empty field: the value stays as it was. */
-#define CW_ABSENT (-DBL_MAX)
+#define CW_UNSET (-DBL_MAX)
 
 typedef struct {
   cw_quantity quantity;

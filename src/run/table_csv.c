@@ -117,7 +117,7 @@ static cw_status read_value(const reader *in, const destination *to, const char 
                    to->heading);
   }
   const bool places_row = to->quantity.role == CW_CELL || to->quantity.role == CW_TIME;
-  double value = CW_ABSENT;
+  double value = CW_UNSET;
   if (*field || places_row) {
     if (!cw_read_number(field, &value, marks))
       return CW_FAIL(CW_ERROR_FILE, "%s is '%s', which is not a number",
@@ -151,10 +151,8 @@ static cw_status check_marks(const reader *in, unsigned marks) {
 static cw_status read_rows(const reader *in, const cw_line *lines, int64_t rows) {
   int64_t first_bad = rows;
   unsigned marks = 0;
-#pragma omp parallel for num_threads(cw_min(in->tables->threads, rows / ROWS_PER_THREAD + 1)) \
-    reduction(min                                                                             \
-              : first_bad) reduction(|                                                        \
-                                     : marks)
+  const int64_t threads = cw_min(in->tables->threads, rows / ROWS_PER_THREAD + 1);
+#pragma omp parallel for num_threads(threads) reduction(min : first_bad) reduction(| : marks)
   for (int64_t row = 0; row < rows; row++)
     if (row < first_bad && read_row(in, lines[row], row, &marks) != CW_OK) first_bad = row;
   if (first_bad == rows) return check_marks(in, marks);

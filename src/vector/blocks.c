@@ -3,6 +3,7 @@
 
 #include "core/context.h"
 #include "core/error.h"
+#include "plan/sort.h"
 #include "vector/queue.h"
 
 struct cw_blocks {
@@ -11,21 +12,15 @@ struct cw_blocks {
   cw_block_rows rows;
 };
 
-/* Sorts the pattern's entries by row, by counting. */
 static cw_status sort_by_row(const cw_plan_info *pattern, cw_arena *arena, cw_block_rows *rows) {
   cw_arena scratch = {0};
-  int32_t *starts = CW_NEW(&scratch, int32_t, pattern->species + 2);
+  int32_t *starts = CW_NEW(&scratch, int32_t, pattern->species + 1);
   int32_t *columns = CW_NEW(&scratch, int32_t, pattern->entries);
   int32_t *entries = CW_NEW(&scratch, int32_t, pattern->entries);
   cw_status status = scratch.status;
   if (status == CW_OK) {
-    for (int32_t k = 0; k < pattern->entries; k++) starts[pattern->rows[k] + 2]++;
-    for (int32_t row = 0; row < pattern->species; row++) starts[row + 2] += starts[row + 1];
-    for (int32_t k = 0; k < pattern->entries; k++) {
-      const int32_t at = starts[pattern->rows[k] + 1]++;
-      columns[at] = pattern->columns[k];
-      entries[at] = k;
-    }
+    cw_sort_by_key(pattern->entries, NULL, pattern->rows, pattern->species, starts, entries);
+    for (int32_t k = 0; k < pattern->entries; k++) columns[k] = pattern->columns[entries[k]];
     const cw_space space = cw_context_space(arena->context);
     rows->starts = cw_arena_copy(arena, space, starts, pattern->species + 1, sizeof *starts);
     rows->columns = cw_arena_copy(arena, space, columns, pattern->entries, sizeof *columns);

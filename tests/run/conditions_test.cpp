@@ -29,6 +29,7 @@ TEST_F(Conditions, GiveTheSameResultsHoweverTheyAreSaved) {
         "cell\ttemperature\tK\tA\n0\t300\t0.5\t2\n1\t150\t1.25\t3\n",
         "  cell  temperature  K  A\n  0  3.0D2  5e-1  2\n  1  150  1.25  +3\n",
         "By temperature\n\ncell, temperature, K, A,\n,,\n1,150,1.25,3,\n# x\n0,300,.5,2,\n\n",
+        "Time Offset [H],Temperature,K,A\n0,300,0.5,2\n0,150,1.25,3\n",
         "temperature (K),K [1/s],A [molecules/cm3]\n300,0.5,2\n150,1.25,3\n",
         "cell,temperature,K,A\n,K,min-1,cm-3\n0,300,30,2\n1,150,75,3\n"})
     EXPECT_EQ(run_with(text).rows, clean.rows) << text;
