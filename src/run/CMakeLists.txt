@@ -4,16 +4,18 @@ option(CELLWISE_NETCDF "Let the driver read and write NetCDF if the library is f
 option(CELLWISE_PLOTS "Let the driver draw plots, by calling gnuplot" ON)
 option(CELLWISE_MPI "Let the driver run under MPI if it is found" ON)
 
+find_package(Threads REQUIRED)
+
 add_library(cellwise_run STATIC
-  algebra.c baseline.c crew.c csv_text.c defaults.c grid.c grouping.c integrator.c plot.c
-  progress.c quantity.c ranks.c recorder.c results.c run.c sample.c table.c
+  algebra.c baseline.c crew.c csv_text.c defaults.c errand.c grid.c grouping.c integrator.c
+  plot.c progress.c quantity.c ranks.c recorder.c results.c run.c sample.c table.c
   table_csv.c twilight.c
 )
 target_include_directories(cellwise_run PUBLIC ..)
 target_compile_definitions(cellwise_run PUBLIC CELLWISE_PLOTS=$<BOOL:${CELLWISE_PLOTS}>)
 target_link_libraries(cellwise_run PUBLIC cellwise_sundials_static OpenMP::OpenMP_C m
                       PRIVATE SUNDIALS::cvode SUNDIALS::nvecserial SUNDIALS::sunlinsolklu
-                              cellwise::found::KLU)
+                              cellwise::found::KLU Threads::Threads)
 
 if(CELLWISE_NETCDF)
   cellwise_find(NETCDF netcdf_mem.h netcdf)

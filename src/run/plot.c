@@ -12,6 +12,7 @@
 extern char **environ;
 
 enum { QUANTILES = 5, MOST_POINTS = 5000, PANEL_WIDTH = 520, PANEL_HEIGHT = 340 };
+enum { THREADED_CELLS = 2000 };
 static const double shares[QUANTILES] = {0, 0.1, 0.5, 0.9, 1};
 
 static int64_t table_width(const cw_plot *plot) {
@@ -37,24 +38,30 @@ static void select_place(double *values, int64_t low, int64_t high, int64_t plac
   }
 }
 
+static void find_quantiles(const cw_plot *plot, const double *y, int32_t panel, double *quantiles) {
+  const cw_grid *grid = plot->grid;
+  double *values = plot->scratch + panel * grid->total;
+  int64_t count = 0;
+  for (int64_t cell = 0; cell < grid->total; cell++) {
+    values[count] = y[cell * grid->info.species + plot->panels.species[panel]];
+    count += !isnan(values[count]);
+  }
+  for (int64_t i = 0, settled = 0; i < QUANTILES; i++) {
+    const int64_t place = llround(shares[i] * (double)(count - 1));
+    select_place(values, settled, count - 1, place);
+    quantiles[i] = count ? values[place] : NAN;
+    settled = place;
+  }
+}
+
 void cw_plot_add(cw_plot *plot, double time, const double *y) {
   const int64_t output = plot->added++;
   if (output % plot->stride != 0 && output != plot->outputs - 1) return;
   double *row = plot->table + plot->points++ * table_width(plot);
-  *row++ = time;
-  for (int32_t panel = 0; panel < plot->panels.count; panel++) {
-    int64_t count = 0;
-    for (int64_t cell = 0; cell < plot->grid->total; cell++) {
-      plot->scratch[count] = y[cell * plot->grid->info.species + plot->panels.species[panel]];
-      count += !isnan(plot->scratch[count]);
-    }
-    for (int64_t i = 0, settled = 0; i < QUANTILES; i++) {
-      const int64_t place = llround(shares[i] * (double)(count - 1));
-      select_place(plot->scratch, settled, count - 1, place);
-      *row++ = count ? plot->scratch[place] : NAN;
-      settled = place;
-    }
-  }
+  row[0] = time;
+#pragma omp parallel for num_threads(plot->threads) if (plot->grid->total >= THREADED_CELLS)
+  for (int32_t panel = 0; panel < plot->panels.count; panel++)
+    find_quantiles(plot, y, panel, &row[1 + QUANTILES * panel]);
 }
 
 /* Between single quotes gnuplot expands nothing. */
@@ -165,6 +172,7 @@ cw_status cw_plot_start(cw_plot *plot, int64_t outputs) {
   plot->outputs = outputs;
   plot->stride = cw_divide_up(outputs, MOST_POINTS);
   plot->table = CW_NEW(&plot->arena, double, (outputs / plot->stride + 2) * table_width(plot));
-  plot->scratch = cw_arena_take(&plot->arena, CW_HOST, plot->grid->total, sizeof(double));
+  plot->scratch =
+      cw_arena_take(&plot->arena, CW_HOST, plot->grid->total, plot->panels.count * sizeof(double));
   return plot->arena.status;
 }

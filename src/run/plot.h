@@ -6,18 +6,19 @@
 
 #define CW_MAX_PANELS 16
 
-/* Start with the first three members, and zeros. Free it with cw_arena_free. */
+/* Start with the first four members, and zeros. Free it with cw_arena_free. */
 typedef struct {
   const char *path; /* ends in .png, .svg or .pdf */
   const cw_grid *grid;
   cw_selection panels;
+  int32_t threads;
 
   int64_t outputs;
   int64_t added;
   int64_t stride; /* long runs are thinned to this many outputs per point */
   int64_t points;
-  double *table; /* per point: the time, then each panel's quantiles */
-  double *scratch;
+  double *table;   /* per point: the time, then each panel's quantiles */
+  double *scratch; /* per panel: a value for each cell */
   cw_arena arena;
 } cw_plot;
 

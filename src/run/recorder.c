@@ -17,8 +17,10 @@ static cw_status prepare(cw_recorder *recorder, const cw_run_info *run, collecti
     CW_TRY(arena->status);
   }
   if (recorder->sampled) CW_TRY(cw_sample_create(run, recorder->sampled, arena, &recorder->sample));
-  recorder->plot =
-      (cw_plot){.path = recorder->plot_path, .grid = grid, .panels = recorder->species};
+  recorder->plot = (cw_plot){.path = recorder->plot_path,
+                             .grid = grid,
+                             .panels = recorder->species,
+                             .threads = cw_context_threads(recorder->context)};
   if (recorder->plot_path) CW_TRY(cw_plot_start(&recorder->plot, run->outputs));
   recorder->results =
       (cw_results){.context = recorder->context, .grid = grid, .columns = recorder->species};

@@ -3,6 +3,7 @@
 #define CELLWISE_RUN_RESULTS_H
 
 #include "io/output.h"
+#include "run/errand.h"
 #include "run/grid.h"
 
 typedef struct {
@@ -18,16 +19,21 @@ typedef struct cw_results {
 
   cw_output output;
   int64_t written; /* output times */
+  double time;     /* of the one being written */
+  double *values;  /* its chosen species, over the whole grid */
+  cw_errand writing;
   cw_arena arena;
-  /* The format's own. `y` covers the whole grid; `finish` may be NULL. */
-  cw_status (*write)(struct cw_results *results, double time, const double *y);
+  /* The format's own. `finish` may be NULL. */
+  cw_strides strides; /* of the values */
+  cw_status (*write)(struct cw_results *results);
   cw_status (*finish)(struct cw_results *results);
   int file;
-  double *buffer;
 } cw_results;
 
 /* A path that ends in .csv gets CSV, any other NetCDF; NULL is CSV on standard output. */
 cw_status cw_results_open(cw_results *results, const char *path);
+/* `y` covers the whole grid. A large one is written while the run goes on, so a failure may show
+ * only at the next call. */
 cw_status cw_results_write(cw_results *results, double time, const double *y);
 /* Puts the file in place if `status` is CW_OK, or else removes it. Returns the first error. Call it
  * even if opening failed or was never tried. */

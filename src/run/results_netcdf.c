@@ -3,12 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/numeric.h"
 #include "run/netcdf_library.h"
 #include "run/results.h"
 
 enum { TIME_VARIABLE, CELL_VARIABLE, FIRST_SPECIES_VARIABLE };
-enum { BLOCK_CELLS = 16384 }; /* turned from rows into columns at a time */
+enum { WRITE_BYTES = 1 << 18 }; /* at a time; the library's own 8 KiB takes twice as long */
 
 static cw_status name_file(const cw_results *results, cw_status status) {
   if (status == CW_OK) return CW_OK;
@@ -53,33 +52,25 @@ static cw_status define(const cw_results *results) {
   return cw_netcdf_status(cw_netcdf.enddef(file));
 }
 
-static cw_status put_block(const cw_results *results, const double *y, size_t first, size_t cells) {
-  const cw_selection columns = results->columns;
-  double *buffer = results->buffer;
-  if (results->written == 0) {
-    for (size_t cell = 0; cell < cells; cell++)
-      buffer[cell] = (double)cw_grid_number(results->grid, first + cell);
-    CW_NETCDF(put_vara_double(results->file, CELL_VARIABLE, &first, &cells, buffer));
-  }
-  const size_t stride = cells | 8; /* a power of two would put all columns in one cache set */
-  for (size_t cell = 0; cell < cells; cell++)
-    for (int32_t i = 0; i < columns.count; i++)
-      buffer[i * stride + cell] =
-          y[(first + cell) * results->grid->info.species + columns.species[i]];
-  for (int32_t i = 0; i < columns.count; i++)
-    CW_NETCDF(put_vara_double(results->file, FIRST_SPECIES_VARIABLE + i,
-                              (size_t[]){results->written, first}, (size_t[]){1, cells},
-                              buffer + i * stride));
+/* The values are not in use yet, so they can hold the numbers. */
+static cw_status put_cell_numbers(const cw_results *results) {
+  for (int64_t cell = 0; cell < results->grid->total; cell++)
+    results->values[cell] = (double)cw_grid_number(results->grid, cell);
+  return cw_netcdf_status(cw_netcdf.put_var_double(results->file, CELL_VARIABLE, results->values));
+}
+
+static cw_status put_record(const cw_results *results) {
+  const size_t first[] = {results->written, 0};
+  const size_t count[] = {1, results->grid->total};
+  CW_NETCDF(put_vara_double(results->file, TIME_VARIABLE, first, count, &results->time));
+  for (int32_t i = 0; i < results->columns.count; i++)
+    CW_NETCDF(put_vara_double(results->file, FIRST_SPECIES_VARIABLE + i, first, count,
+                              results->values + i * results->strides.entry));
   return CW_OK;
 }
 
-static cw_status write_record(cw_results *results, double time, const double *y) {
-  const int64_t total = results->grid->total;
-  cw_status status = cw_netcdf_status(cw_netcdf.put_vara_double(
-      results->file, TIME_VARIABLE, &(size_t){results->written}, &(size_t){1}, &time));
-  for (int64_t first = 0; first < total && status == CW_OK; first += BLOCK_CELLS)
-    status = put_block(results, y, first, cw_min(BLOCK_CELLS, total - first));
-  return name_file(results, status);
+static cw_status write_record(cw_results *results) {
+  return name_file(results, put_record(results));
 }
 
 static cw_status finish(cw_results *results) {
@@ -89,15 +80,14 @@ static cw_status finish(cw_results *results) {
 static cw_status create(cw_results *results) {
   const cw_output *output = &results->output;
   CW_REQUIRE(*output->temporary, "NetCDF needs a plain file");
-  const int64_t stride = cw_min(results->grid->total, BLOCK_CELLS) | 8;
-  results->buffer =
-      cw_arena_take(&results->arena, CW_HOST, stride * results->columns.count, sizeof(double));
-  CW_TRY(results->arena.status);
   CW_TRY(cw_netcdf_load());
-  CW_NETCDF(create(output->temporary, NC_CLOBBER | NC_64BIT_OFFSET, &results->file));
+  CW_NETCDF(_create(output->temporary, NC_CLOBBER | NC_64BIT_OFFSET, 0, &(size_t){WRITE_BYTES},
+                    &results->file));
+  results->strides = (cw_strides){.cell = 1, .entry = results->grid->total};
   results->write = write_record;
   results->finish = finish;
-  return define(results);
+  CW_TRY(define(results));
+  return put_cell_numbers(results);
 }
 
 cw_status cw_results_start_netcdf(cw_results *results) {

@@ -81,12 +81,15 @@ TEST(Failure, OfBadUsageNamesTheCause) {
 TEST(Failure, LeavesAnOldOutputAsItWas) {
   SKIP_ON_GPU();
   test::write_file("out.csv", "old");
-  const test::Outcome outcome =
-      test::run_shell("ulimit -f 8; cellwise run " MODELS
-                      "robertson.def --cells 100 --backend cpu --output out.csv");
-  EXPECT_EQ(outcome.status, 2);
-  EXPECT_THAT(outcome.err, HasSubstr("cannot write"));
-  EXPECT_EQ(test::run_shell("ls -A; cat out.csv").out, "out.csv\nold");
+  for (const std::string cells : {"100", "50000"}) {  // the larger is written beside the run
+    const test::Outcome outcome = test::run_shell(
+        "ulimit -f 8; cellwise run " MODELS
+        "robertson.def --end 1e-9 --every 1e-9 --backend cpu --output out.csv --cells " +
+        cells);
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr("cannot write"));
+    EXPECT_EQ(test::run_shell("ls -A; cat out.csv").out, "out.csv\nold");
+  }
 }
 
 }  // namespace

@@ -11,6 +11,20 @@ namespace {
 #define SKIP_WITHOUT_TOOL(name) \
   if (test::run_shell("command -v " name).status != 0) GTEST_SKIP() << "needs " name
 
+// Enough values that a file is written beside the run, unlike standard output.
+std::string large_run() {
+  write_decay();
+  test::write_file("k.csv", "K,A\n1e-3,1\n2e-3,2\n3e-3,3\n");
+  return "cellwise run decay.def --conditions k.csv --temperature 300 --cells 70001 --end 2 "
+         "--every 1 --restart --species B,A --backend cpu";
+}
+
+TEST(Results, OfALargeGridAreTheSameInAFileAsOnStandardOutput) {
+  SKIP_ON_GPU();
+  const std::string command = large_run();
+  EXPECT_EQ(test::run_shell(command + " --output a.csv && " + command + " | cmp a.csv").status, 0);
+}
+
 #ifdef CELLWISE_NETCDF
 
 class Netcdf : public testing::Test {
@@ -35,6 +49,17 @@ TEST_F(Netcdf, ResultsHaveNamesAndUnitsAndCanStartARun) {
   const Csv csv = run(grid);
   EXPECT_EQ(run(MODELS "troposphere.def --conditions out.nc --start 40min --end 40min").rows,
             std::vector(csv.rows.begin() + 10, csv.rows.begin() + 15));
+}
+
+TEST_F(Netcdf, ResultsOfALargeGridHoldEveryValue) {
+  const std::string command = large_run();
+  const std::string read_back =
+      "cellwise run decay.def --conditions a.nc --set K=0 --temperature 300 --start 1 --end 1 "
+      "--species B,A --backend cpu";
+  const test::Outcome outcome =
+      test::run_shell(command + " --output a.nc && " + command + " | grep ^1, >a.csv && " +
+                      read_back + " | grep ^1, | cmp a.csv");
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
 }
 
 TEST_F(Netcdf, ConditionsMayBeGriddedPackedAndTimed) {
