@@ -2,13 +2,18 @@
 
 #include <omp.h>
 #include <stdio.h>
+#ifdef __SSE__
+#include <xmmintrin.h>
+#endif
 
 #include "core/error.h"
 #include "core/numeric.h"
 
 enum {
-  RETRIES = 3,            /* of a failed group, each without its likeliest culprit */
-  UNDOUBTED_STEPS = 1000, /* of a large group, before a scout is sent */
+  CPU_LANES = 8,
+  SMALL_GROUP_NUMBERS = 192, /* concentrations; with fewer, CVODE's own logic takes most time */
+  RETRIES = 3,               /* of a failed group, each without its likeliest culprit */
+  UNDOUBTED_STEPS = 1000,    /* of a large group, before a scout is sent */
   DONE = -1
 };
 
@@ -17,36 +22,47 @@ typedef struct {
   const cw_crew *crew;
   cw_worker *worker;
   const cw_leg *leg;
-  cw_group group;
+  cw_cell_list group;
   cw_fate reached;
-  int64_t allowance; /* of steps; 0 until a scout has set it */
+  bool scout_sent;
+  int64_t scouted_cells[CPU_LANES];
+  cw_fate scouted; /* how far the scout has come */
   bool given_up;
 } attempt;
 
-static cw_status scout(attempt *trial) {
+int64_t cw_small_group(const cw_problem *problem) {
+  return cw_round_up(cw_divide_up(SMALL_GROUP_NUMBERS, problem->info.species), CPU_LANES);
+}
+
+static cw_status send_scout(attempt *trial) {
   const cw_leg *leg = trial->leg;
-  cw_integrator **integrator = &trial->worker->scout;
-  if (!*integrator)
-    CW_TRY(cw_integrator_create(trial->crew->problem, CW_BACKEND_CPU, 0, CW_CPU_GROUP, integrator));
-  int64_t cells[CW_CPU_GROUP];
-  for (int64_t i = 0; i < CW_CPU_GROUP; i++)
-    cells[i] = trial->group.cells[i * trial->group.count / CW_CPU_GROUP];
-  CW_TRY(cw_integrator_start(*integrator, leg->grid, (cw_group){cells, CW_CPU_GROUP}, leg->start,
-                             leg->stop));
-  cw_fate reached = {.time = leg->start};
-  while (reached.time < leg->stop && !reached.cause)
-    CW_TRY(cw_integrator_advance(*integrator, leg->stop, &reached));
-  trial->allowance = 1 + trial->crew->patience * cw_integrator_effort(*integrator).steps;
-  return CW_OK;
+  cw_integrator **scout = &trial->worker->scout;
+  if (!*scout)
+    CW_TRY(cw_integrator_create(trial->crew->problem, CW_BACKEND_CPU, 0, CPU_LANES, scout));
+  for (int64_t i = 0; i < CPU_LANES; i++)
+    trial->scouted_cells[i] = trial->group.cells[i * trial->group.count / CPU_LANES];
+  trial->scout_sent = true;
+  trial->scouted = (cw_fate){.time = leg->start};
+  return cw_integrator_start(*scout, leg->grid, (cw_cell_list){trial->scouted_cells, CPU_LANES},
+                             leg->start, leg->stop);
+}
+
+static bool outpaces_scout(const attempt *trial, int64_t steps) {
+  return steps > trial->crew->patience * cw_integrator_effort(trial->worker->scout).steps;
 }
 
 /* Where each cell has a sudden change at a time of its own, as in ignition, a group needs the sum
- * of their steps. Small groups on the CPU are then faster. */
+ * of their steps. Small groups on the CPU are then faster. The scout goes only as far as it must to
+ * excuse the group's steps, and the group is given up if it has passed the group without that. */
 static cw_status weigh_giving_up(attempt *trial) {
   const int64_t steps = cw_integrator_effort(trial->worker->integrator).steps;
-  if (trial->group.count <= CW_CPU_GROUP || steps < UNDOUBTED_STEPS) return CW_OK;
-  if (!trial->allowance) CW_TRY(scout(trial));
-  trial->given_up = steps > trial->allowance;
+  if (trial->group.count <= cw_small_group(trial->crew->problem) || steps < UNDOUBTED_STEPS)
+    return CW_OK;
+  if (!trial->scout_sent) CW_TRY(send_scout(trial));
+  while (outpaces_scout(trial, steps) && trial->scouted.time <= trial->reached.time &&
+         !trial->scouted.cause)
+    CW_TRY(cw_integrator_advance(trial->worker->scout, trial->leg->stop, &trial->scouted));
+  trial->given_up = outpaces_scout(trial, steps);
   return CW_OK;
 }
 
@@ -111,9 +127,21 @@ static cw_status take_group(cw_crew *crew, const cw_leg *leg, int64_t *cells, in
   return CW_OK;
 }
 
-cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, int64_t *cells,
-                        int64_t *count) {
-  const int64_t groups = cw_divide_up(*count, per_group);
+/* Species that die out sink through the subnormal numbers, which are far below any tolerance and
+ * which x86 handles slowly. Says whether this thread made them zero before. */
+static bool flush_subnormals(bool flush) {
+#ifdef __SSE__
+  const bool before = _MM_GET_FLUSH_ZERO_MODE() == _MM_FLUSH_ZERO_ON;
+  _MM_SET_FLUSH_ZERO_MODE(flush ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
+  return before;
+#else
+  return flush;
+#endif
+}
+
+cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, cw_cell_list *list) {
+  int64_t *cells = list->cells;
+  const int64_t groups = cw_divide_up(list->count, per_group);
   if (groups == 0) return CW_OK;
   _Atomic cw_status failure = CW_OK;
   char message[512] = ""; /* each thread has its own last error */
@@ -121,8 +149,10 @@ cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, int
   for (int64_t group = 0; group < groups; group++) {
     if (failure != CW_OK) continue;
     const int64_t first = group * per_group;
+    const bool flushed = flush_subnormals(true);
     const cw_status status =
-        take_group(crew, leg, cells + first, cw_min(per_group, *count - first));
+        take_group(crew, leg, cells + first, cw_min(per_group, list->count - first));
+    flush_subnormals(flushed);
     if (status == CW_OK) continue;
 #pragma omp critical
     {
@@ -132,9 +162,9 @@ cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, int
   }
   if (failure != CW_OK) return CW_FAIL(failure, "%s", message);
   int64_t undone = 0;
-  for (int64_t i = 0; i < *count; i++)
+  for (int64_t i = 0; i < list->count; i++)
     if (cells[i] != DONE) cells[undone++] = cells[i];
-  *count = undone;
+  list->count = undone;
   return CW_OK;
 }
 

@@ -7,8 +7,8 @@
 #include "run/progress.h"
 #include "run/ranks.h"
 
-/* The CPU back end's vector lanes, and so its smallest efficient group. */
-enum { CW_CPU_GROUP = 8 };
+/* The smallest group that is efficient on the CPU. */
+int64_t cw_small_group(const cw_problem *problem);
 
 /* Each is made when it is first needed. */
 typedef struct {
@@ -39,11 +39,10 @@ typedef struct {
   cw_ranks *ranks; /* may be NULL */
 } cw_leg;
 
-/* Takes the `count` listed cells through the leg, `per_group` neighbours in the list at a time. A
+/* Takes the listed cells through the leg, `per_group` neighbours in the list at a time. A
  * cell that fails alone gets its fate. Those left undone because their group failed or was given up
- * remain in the list, in order, and `count` says how many they are. */
-cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, int64_t *cells,
-                        int64_t *count);
+ * remain in the list, in order. */
+cw_status cw_crew_sweep(cw_crew *crew, const cw_leg *leg, int64_t per_group, cw_cell_list *list);
 
 void cw_crew_dismiss(cw_crew *crew);
 

@@ -99,7 +99,8 @@ cw_status cw_choose_groups(const cw_problem *problem, int64_t cells, cw_run_opti
   if (options->backend == CW_BACKEND_CUDA) {
     status = size_gpu_groups(problem, context, cells, options);
   } else {
-    options->group = klu ? 1 : cw_min(options->group ? options->group : CW_CPU_GROUP, cells);
+    options->group =
+        klu ? 1 : cw_min(options->group ? options->group : cw_small_group(problem), cells);
     options->streams = 0;
   }
   cw_context_destroy(context);

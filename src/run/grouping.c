@@ -3,6 +3,7 @@
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/numeric.h"
 #include "run/twilight.h"
@@ -35,40 +36,54 @@ static portrait portray(const cw_problem *problem, const cw_grid *grid, int64_t 
                     .cell = (int32_t)cell};
 }
 
-/* `f` has room for a block's rates of change. */
-static cw_status portray_block(const cw_problem *problem, cw_kinetics *kinetics, cw_grid *grid,
-                               double time, int64_t first, double *f, portrait *portraits) {
-  const cw_mechanism_info *info = &grid->info;
-  const int64_t cells = cw_min(BLOCK, grid->cells - first);
-  CW_TRY(cw_kinetics_set_conditions(kinetics, cells, grid->conditions + first * info->conditions,
-                                    (cw_strides){0}));
-  CW_TRY(cw_kinetics_rhs(kinetics, &(cw_state){.time = time, .y = grid->y + first * info->species},
-                         f, (cw_strides){0}));
-  for (int64_t cell = first; cell < first + cells; cell++, f += info->species) {
-    for (int32_t i = 0; i < info->species && !grid->fates[cell].cause; i++)
-      if (!isfinite(f[i])) cw_grid_fail(grid, cell, (cw_fate){CW_BAD_RATES, 0, time});
-    portraits[cell] = grid->fates[cell].cause ? (portrait){.cell = (int32_t)cell}
-                                              : portray(problem, grid, cell, f, time);
+/* One thread's means to find the rates of change in a block of cells. */
+typedef struct {
+  cw_kinetics *kinetics;
+  double *y, *conditions, *f;
+} studio;
+
+static cw_status portray_block(const cw_problem *problem, const studio *tools, cw_grid *grid,
+                               double time, portrait *portraits, int64_t count) {
+  const int64_t species = grid->info.species;
+  const int64_t conditions = grid->info.conditions;
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t cell = portraits[i].cell;
+    memcpy(tools->y + i * species, grid->y + cell * species, species * sizeof(double));
+    memcpy(tools->conditions + i * conditions, grid->conditions + cell * conditions,
+           conditions * sizeof(double));
+  }
+  CW_TRY(cw_kinetics_set_conditions(tools->kinetics, count, tools->conditions, (cw_strides){0}));
+  CW_TRY(cw_kinetics_rhs(tools->kinetics, &(cw_state){.time = time, .y = tools->y}, tools->f,
+                         (cw_strides){0}));
+  for (int64_t i = 0; i < count; i++) {
+    const int64_t cell = portraits[i].cell;
+    const double *f = tools->f + i * species;
+    for (int64_t k = 0; k < species && !grid->fates[cell].cause; k++)
+      if (!isfinite(f[k])) cw_grid_fail(grid, cell, (cw_fate){CW_BAD_RATES, 0, time});
+    if (!grid->fates[cell].cause) portraits[i] = portray(problem, grid, cell, f, time);
   }
   return CW_OK;
 }
 
-/* This thread's part of the cells. */
+/* Fills in the features of this thread's part of the portraits. */
 static cw_status portray_part(const cw_problem *problem, cw_grid *grid, double time,
-                              portrait *portraits) {
+                              portrait *portraits, int64_t count) {
   cw_arena arena = {0};
   cw_context *context = NULL;
-  cw_kinetics *kinetics = NULL;
-  double *f = cw_arena_take(&arena, CW_HOST, BLOCK, grid->info.species * sizeof(double));
+  studio tools = {.y = CW_NEW(&arena, double, BLOCK *(int64_t)grid->info.species)};
+  tools.conditions = CW_NEW(&arena, double, BLOCK *(int64_t)grid->info.conditions);
+  tools.f = CW_NEW(&arena, double, BLOCK *(int64_t)grid->info.species);
   cw_status status = arena.status;
   if (status == CW_OK)
     status =
         cw_context_create(&(cw_context_options){.backend = CW_BACKEND_CPU, .threads = 1}, &context);
-  if (status == CW_OK) status = cw_kinetics_create(context, problem->mechanism, &kinetics);
+  if (status == CW_OK) status = cw_kinetics_create(context, problem->mechanism, &tools.kinetics);
 #pragma omp for
-  for (int64_t first = 0; first < grid->cells; first += BLOCK)
-    if (status == CW_OK) status = portray_block(problem, kinetics, grid, time, first, f, portraits);
-  cw_kinetics_destroy(kinetics);
+  for (int64_t first = 0; first < count; first += BLOCK)
+    if (status == CW_OK)
+      status = portray_block(problem, &tools, grid, time, portraits + first,
+                             cw_min(BLOCK, count - first));
+  cw_kinetics_destroy(tools.kinetics);
   cw_context_destroy(context);
   cw_arena_free(&arena);
   return status;
@@ -107,33 +122,37 @@ static void split(portrait *portraits, int64_t count, int64_t per_group) {
 }
 
 cw_status cw_sort_cells(const cw_problem *problem, cw_grid *grid, double time, int64_t per_group,
-                        int32_t threads, int64_t *sorted) {
+                        int32_t threads, cw_cell_list *list) {
   cw_arena arena = {0};
-  portrait *portraits = cw_arena_take(&arena, CW_HOST, grid->cells, sizeof(portrait));
+  portrait *portraits = cw_arena_take(&arena, CW_HOST, list->count, sizeof(portrait));
   CW_TRY(arena.status);
+  const int64_t count = list->count;
+  for (int64_t i = 0; i < count; i++) portraits[i] = (portrait){.cell = (int32_t)list->cells[i]};
   _Atomic bool failed = false;
-#pragma omp parallel num_threads(cw_min(threads, grid->cells / BLOCK + 1))
+#pragma omp parallel num_threads(threads) if (count > BLOCK)
   {
-    if (portray_part(problem, grid, time, portraits) != CW_OK) failed = true;
+    if (portray_part(problem, grid, time, portraits, count) != CW_OK) failed = true;
 #pragma omp barrier
 #pragma omp single
-    if (!failed && per_group > 1) split(portraits, grid->cells, per_group);
+    if (!failed && per_group > 1) split(portraits, count, per_group);
   }
-  for (int64_t i = 0; i < grid->cells && !failed; i++) sorted[i] = portraits[i].cell;
+  list->count = 0;
+  for (int64_t i = 0; i < count; i++)
+    if (!grid->fates[portraits[i].cell].cause) list->cells[list->count++] = portraits[i].cell;
   cw_arena_free(&arena);
   return failed ? CW_FAIL(CW_ERROR_MEMORY, "out of host memory for the rates of some cells")
                 : CW_OK;
 }
 
-int64_t cw_queue_cells(const cw_grid *grid, const int64_t *sorted, double from, double to,
-                       int64_t *queue) {
-  int64_t count = 0;
+void cw_queue_cells(const cw_grid *grid, cw_cell_list sorted, double from, double to,
+                    cw_cell_list *queue) {
+  queue->count = 0;
   for (int twilight = 1; twilight >= 0; twilight--)
-    for (int64_t i = 0; i < grid->cells; i++) {
-      const double offset = grid->conditions[sorted[i] * grid->info.conditions + CW_TIME_OFFSET];
-      if (!grid->fates[sorted[i]].cause &&
+    for (int64_t i = 0; i < sorted.count; i++) {
+      const int64_t cell = sorted.cells[i];
+      const double offset = grid->conditions[cell * grid->info.conditions + CW_TIME_OFFSET];
+      if (!grid->fates[cell].cause &&
           twilight == (grid->info.depends_on_time && cw_has_twilight(offset, from, to)))
-        queue[count++] = sorted[i];
+        queue->cells[queue->count++] = cell;
     }
-  return count;
 }

@@ -29,7 +29,7 @@ struct cw_integrator {
   cw_arena arena;
 
   const cw_grid *grid;
-  cw_group group;
+  cw_cell_list group;
   cw_effort earlier; /* before CVODE's latest restart, which clears its counts */
   double stop;
   double target; /* the output that it is bound for, or has reached */
@@ -74,6 +74,16 @@ static int jacobian(sunrealtype clock, N_Vector y, N_Vector f, SUNMatrix matrix,
   return integrator->callback == CW_OK ? 0 : -1;
 }
 
+/* CVODE's own function for these goes through a spare vector, which costs a pass. */
+static int error_weights(N_Vector y, N_Vector weights, void *data) {
+  const cw_problem *problem = ((const cw_integrator *)data)->problem;
+  N_VAbs(y, weights);
+  N_VScale(problem->rtol, weights, weights);
+  N_VAddConst(weights, problem->atol, weights);
+  N_VInv(weights, weights);
+  return 0;
+}
+
 static int64_t steps_per_call(const cw_problem *problem) {
   return cw_min(STEPS_PER_CALL, problem->max_steps);
 }
@@ -99,14 +109,16 @@ static void configure_cvode(cw_integrator *made) {
   void *cvode = made->cvode;
   CVodeSetUserData(cvode, made);
   CVodeSetJacFn(cvode, jacobian);
-  CVodeSStolerances(cvode, problem->rtol, problem->atol);
+  CVodeWFtolerances(cvode, error_weights);
   CVodeSetMaxNumSteps(cvode, steps_per_call(problem));
   if (problem->info.depends_on_time) CVodeSetMaxStep(cvode, LONGEST_DIURNAL_STEP);
   if (problem->solver == CW_RUN_KLU) return;
-  /* CVODE's defaults spare the set-up, which here costs about two solves. A fresh matrix and a step
-   * that follows the error closely save a fifth to a half of the Newton iterations. */
-  CVodeSetLSetupFrequency(cvode, 5);
-  CVodeSetJacEvalFrequency(cvode, 5);
+  /* CVODE's defaults spare the set-up, which costs about two solves for LU and nothing for
+   * BiCGStab. A fresh matrix and a step that follows the error closely save a fifth to a half of
+   * the Newton iterations. */
+  const long steps_per_matrix = problem->solver == CW_RUN_LU ? 5 : 1;
+  CVodeSetLSetupFrequency(cvode, steps_per_matrix);
+  CVodeSetJacEvalFrequency(cvode, steps_per_matrix);
   CVodeSetEtaFixedStepBounds(cvode, 0, 1.1);
   CVodeSetNonlinConvCoef(cvode, 0.3);
 }
@@ -189,7 +201,7 @@ static void scatter(const cw_integrator *integrator, double *to, int64_t per_cel
   }
 }
 
-cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_group group,
+cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_cell_list group,
                               double time, double stop) {
   const cw_mechanism_info *info = &grid->info;
   integrator->grid = grid;

@@ -23,18 +23,13 @@ static inline void cw_effort_add(cw_effort *sum, cw_effort more, int64_t times) 
   sum->solves += times * more.solves;
 }
 
-typedef struct {
-  const int64_t *cells;
-  int64_t count; /* at most the integrator's size */
-} cw_group;
-
 cw_status cw_integrator_create(const cw_problem *problem, cw_backend backend, int32_t device,
                                int64_t size, cw_integrator **integrator);
 void cw_integrator_destroy(cw_integrator *integrator);
 
 /* Starts afresh from the group's concentrations and conditions, to go no further than `stop`. The
- * list of cells must hold until the next start. */
-cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_group group,
+ * group has at most `size` cells, and their list must hold until the next start. */
+cw_status cw_integrator_start(cw_integrator *integrator, const cw_grid *grid, cw_cell_list group,
                               double time, double stop);
 
 /* Takes some steps towards `time`. `reached` gets how far it came, and the cause if it can go no

@@ -29,10 +29,10 @@ struct cw_run {
   cw_leg leg;       /* the latest; its stop is the grid's time */
   int64_t capacity; /* of its snapshots */
   double *times;
-  int64_t first;   /* the output that its first snapshot is */
-  int64_t next;    /* the output to give next */
-  int64_t *sorted; /* all cells, alike ones together */
-  int64_t *queue;  /* those that have yet to take the leg */
+  int64_t first;       /* the output that its first snapshot is */
+  int64_t next;        /* the output to give next */
+  cw_cell_list sorted; /* all cells, alike ones together */
+  cw_cell_list queue;  /* those that have yet to take the leg */
   cw_arena arena;
 };
 
@@ -77,9 +77,8 @@ static cw_status check_signs(const cw_grid *grid, double noise) {
 static cw_status hire_crews(cw_run *run) {
   const cw_run_options *options = &run->info.options;
   const bool gpu = options->backend == CW_BACKEND_CUDA;
-  const int32_t workers = gpu                             ? options->streams
-                          : options->group > CW_CPU_GROUP ? options->threads
-                                                          : 0;
+  const int64_t small = cw_small_group(&run->problem);
+  const int32_t workers = gpu ? options->streams : options->group > small ? options->threads : 0;
   run->large =
       (cw_crew){.problem = &run->problem,
                 .backend = options->backend,
@@ -90,7 +89,7 @@ static cw_status hire_crews(cw_run *run) {
                 .worker = CW_NEW(&run->arena, cw_worker, workers)};
   run->small = (cw_crew){.problem = &run->problem,
                          .backend = CW_BACKEND_CPU,
-                         .size = workers ? CW_CPU_GROUP : options->group,
+                         .size = workers ? small : options->group,
                          .workers = options->threads,
                          .worker = CW_NEW(&run->arena, cw_worker, options->threads)};
   return run->arena.status;
@@ -113,8 +112,8 @@ static cw_status make_buffers(cw_run *run) {
   run->capacity =
       options->restart || regroups(run) ? 0 : cw_max(0, cw_min(fitting, run->info.outputs - 2));
   run->times = cw_arena_take(&run->arena, CW_HOST, run->capacity, sizeof(double));
-  run->sorted = cw_arena_take(&run->arena, CW_HOST, run->grid.cells, sizeof(int64_t));
-  run->queue = cw_arena_take(&run->arena, CW_HOST, run->grid.cells, sizeof(int64_t));
+  run->sorted.cells = cw_arena_take(&run->arena, CW_HOST, run->grid.cells, sizeof(int64_t));
+  run->queue.cells = cw_arena_take(&run->arena, CW_HOST, run->grid.cells, sizeof(int64_t));
   run->leg = (cw_leg){
       .grid = &run->grid,
       .stop = options->start,
@@ -123,7 +122,10 @@ static cw_status make_buffers(cw_run *run) {
       .effort = &run->info.effort,
       .progress = &run->progress,
       .ranks = options->ranks};
-  return run->arena.status;
+  CW_TRY(run->arena.status);
+  for (int64_t cell = 0; cell < run->grid.cells; cell++)
+    run->sorted.cells[run->sorted.count++] = cell;
+  return CW_OK;
 }
 
 static cw_status prepare(cw_run *run, const cw_tables *tables) {
@@ -195,19 +197,24 @@ static void blank_failures(const cw_leg *leg) {
   }
 }
 
+static cw_status sort_cells(cw_run *run, int64_t per_group, cw_cell_list *list) {
+  return cw_sort_cells(&run->problem, &run->grid, run->leg.start, per_group,
+                       run->info.options.threads, list);
+}
+
 /* Cells whose group fails or is given up fall through to smaller groups, and at last go alone. */
 static cw_status take_leg(cw_run *run) {
   const cw_leg *leg = &run->leg;
   plan_leg(run);
   const cw_run_options *options = &run->info.options;
-  if (leg->start == options->start)
-    CW_TRY(cw_sort_cells(&run->problem, &run->grid, leg->start, options->group, options->threads,
-                         run->sorted));
-  int64_t count = cw_queue_cells(&run->grid, run->sorted, leg->start, leg->stop, run->queue);
-  if (run->large.workers)
-    CW_TRY(cw_crew_sweep(&run->large, leg, run->large.size, run->queue, &count));
-  CW_TRY(cw_crew_sweep(&run->small, leg, run->small.size, run->queue, &count));
-  CW_TRY(cw_crew_sweep(&run->small, leg, 1, run->queue, &count));
+  if (leg->start == options->start) CW_TRY(sort_cells(run, options->group, &run->sorted));
+  cw_queue_cells(&run->grid, run->sorted, leg->start, leg->stop, &run->queue);
+  if (run->large.workers) {
+    CW_TRY(cw_crew_sweep(&run->large, leg, run->large.size, &run->queue));
+    if (run->queue.count) CW_TRY(sort_cells(run, run->small.size, &run->queue));
+  }
+  CW_TRY(cw_crew_sweep(&run->small, leg, run->small.size, &run->queue));
+  CW_TRY(cw_crew_sweep(&run->small, leg, 1, &run->queue));
   blank_failures(leg);
   return cw_grid_apply(&run->grid, leg->stop);
 }
