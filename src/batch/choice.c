@@ -1,5 +1,4 @@
-/* Device data stays on the GPU. For host data the bus limits the GPU, so the choice weighs bytes on
- * the bus against the CPU's work. The rates are those of a recent server with PCIe 5. */
+/* The rates are those of a recent server with a data-centre GPU on PCIe 5. */
 #include "batch/choice.h"
 
 #include <math.h>
@@ -9,15 +8,69 @@
 
 enum { SOLVES_PER_SETUP = 6, PRODUCTS_PER_SOLVE = 20 };
 
-/* In nanoseconds, and bytes or multiply-adds per nanosecond. */
-static const double gpu_call_time = 80e3;
-static const double bus_rate = 40;
-static const double packed_rate = 13; /* of pageable vectors, which are copied twice */
-static const double thread_copy_rate = 6;
-static const double thread_read_rate = 15;
-static const double host_read_rate = 60;
-static const double cache_bytes = 60e6;
-static const double thread_product_rate = 3;
+/* In seconds, and in values or multiply-adds per second. */
+static const double thread_read_rate = 2.2e9;
+static const double thread_product_rate = 2.5e9;
+static const double host_read_rate = 14e9;
+static const double cached_values = 8e6;
+static const double team_call_time = 5e-6;
+static const double least_cells = 3.5; /* a thread takes as long over fewer as over these */
+
+static const double device_read_rate = 300e9;
+static const double device_product_rate = 1000e9;
+static const double launch_time = 8e-6;
+static const double entry_latency = 1e-8; /* of a lone cell's factors, in each call */
+
+static const double bus_call_time = 25e-6;
+static const double bus_rate = 5.5e9; /* each way at once */
+static const double packing_call_time = 40e-6;
+static const double packing_rate = 4.5e9; /* of pageable arrays, for all threads and for one */
+static const double thread_packing_rate = 0.7e9;
+
+/* For each cell. */
+typedef struct {
+  double stored, read, products;
+} effort;
+
+static effort effort_of(cw_round round) {
+  const double entries = round.plan->pattern.entries;
+  const double vectors = 2.0 * round.plan->pattern.species;
+  if (round.method != CW_METHOD_LU)
+    return (effort){entries, round.solves * (entries + vectors),
+                    round.solves * PRODUCTS_PER_SOLVE * (entries + 4 * vectors)};
+  const double factors = round.plan->factor_entries;
+  return (effort){factors, entries + factors + round.solves * (factors + vectors),
+                  (double)round.plan->products};
+}
+
+double cw_cpu_seconds(cw_round round, int32_t threads) {
+  const effort e = effort_of(round);
+  const double cells = (double)round.cells;
+  const double share = fmax(cells / threads, least_cells);
+  const double reading =
+      fmax(share * e.read / thread_read_rate,
+           cells * e.stored > cached_values ? cells * e.read / host_read_rate : 0);
+  return (threads > 1) * (1 + round.solves) * team_call_time + reading +
+         share * e.products / thread_product_rate;
+}
+
+double cw_gpu_seconds(cw_round round, cw_space space, int32_t threads) {
+  const effort e = effort_of(round);
+  const double cells = (double)round.cells;
+  const double calls = 1 + round.solves;
+  const double latency = calls * (launch_time + e.stored * entry_latency);
+  const double work = cells * (e.read / device_read_rate + e.products / device_product_rate);
+  if (space == CW_DEVICE) return latency + work;
+
+  const double values = cells * round.plan->pattern.entries;
+  const double vectors = cells * round.solves * round.plan->pattern.species;
+  const double weights = round.method == CW_METHOD_LU ? 0 : vectors;
+  const double bus = fmax(work, (values + vectors + weights) / bus_rate);
+  if (space == CW_PINNED) return latency + calls * bus_call_time + bus;
+  const double packing =
+      (values + 2 * vectors + weights) / fmin(packing_rate, thread_packing_rate * threads);
+  return latency + calls * (bus_call_time + packing_call_time) + fmax(bus, packing);
+}
 
 cw_method cw_choose_method(const cw_plan *plan) {
   return plan->factor_entries <= CW_MAX_FACTOR_ENTRIES ? CW_METHOD_LU : CW_METHOD_BICGSTAB;
@@ -25,31 +78,12 @@ cw_method cw_choose_method(const cw_plan *plan) {
 
 cw_backend cw_choose_backend(const cw_context *context, const cw_plan *plan, cw_method method,
                              const cw_systems *systems) {
-  const cw_view *values = &systems->arrays[CW_VALUES];
-  const cw_view *gammas = &systems->arrays[CW_GAMMAS];
-  if (context->backend == CW_BACKEND_CPU || !context->automatic || values->space == CW_DEVICE ||
-      gammas->space == CW_DEVICE)
+  const cw_space space = systems->arrays[CW_VALUES].space;
+  if (context->backend == CW_BACKEND_CPU || !context->automatic || space == CW_DEVICE ||
+      systems->arrays[CW_GAMMAS].space == CW_DEVICE)
     return context->backend;
-
-  const double cells = (double)systems->cells;
-  const double entries = plan->pattern.entries;
-  const double vectors = 2.0 * plan->pattern.species;
-  const bool pinned = values->space == CW_PINNED;
-  const double rate = pinned ? bus_rate : fmin(bus_rate * 0.7, thread_copy_rate * context->threads);
-  const double gpu =
-      (1 + SOLVES_PER_SETUP) * (gpu_call_time + 10.0 * plan->factor_entries) +
-      cells * sizeof(double) *
-          (entries / rate + SOLVES_PER_SETUP * vectors / (pinned ? rate : fmin(rate, packed_rate)));
-
-  const bool direct = method == CW_METHOD_LU;
-  const double threads = fmax(1, fmin(context->threads, cells / 2));
-  const double stored = direct ? plan->factor_entries : entries;
-  const double read = entries + stored + SOLVES_PER_SETUP * (stored + vectors);
-  const double products = direct ? (double)plan->products
-                                 : SOLVES_PER_SETUP * PRODUCTS_PER_SOLVE * (entries + 4 * vectors);
-  const double most_rate =
-      cells * stored * sizeof(double) > cache_bytes ? host_read_rate : INFINITY;
-  const double cpu = cells * (sizeof(double) * read / fmin(most_rate, thread_read_rate * threads) +
-                              products / (thread_product_rate * threads));
-  return gpu < cpu ? CW_BACKEND_CUDA : CW_BACKEND_CPU;
+  const cw_round round = {plan, method, systems->cells, SOLVES_PER_SETUP};
+  return cw_gpu_seconds(round, space, context->threads) < cw_cpu_seconds(round, context->threads)
+             ? CW_BACKEND_CUDA
+             : CW_BACKEND_CPU;
 }

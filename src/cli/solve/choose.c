@@ -1,25 +1,24 @@
 /* What `auto` means for a job that starts from files: which solver takes it, and on which back end.
  *
  * The library chooses by where the caller's arrays lie. Here that is still open, and starting a GPU
- * takes longer than most jobs, so the choice comes first, from rough figures: those of an H100
- * and its 16 CPU threads. */
+ * takes longer than most jobs, so the choice comes first, from the library's own estimates. */
 #include <math.h>
 
+#include "batch/choice.h"
 #include "cli/solve/job.h"
 #include "core/numeric.h"
 
 /* A system past either of these is too much for one CUDA block, or for one SIMD lane. */
 enum { BLOCK_ROWS = 1000, BLOCK_ENTRIES = 20000 };
 
-/* The cells that a GPU, and one CPU thread, work on at once. */
-enum { GPU_BLOCKS = 1000, CPU_LANES = 8 };
-
-static const double cpu_operations_per_thread_second = 1.6e9;
-static const double operations_to_start_thread = 2e6;
-static const double gpu_operations_per_block_second = 4e8;
-static const double gpu_launch_seconds = 2.5e-5; /* beyond what starting the CPU's loops takes */
 static const double gpu_start_seconds = 0.3;
-static const double bus_values_per_second = 1e9;
+static const double staged_values_per_second = 1e9;
+static const double seconds_to_start_thread = 1e-3; /* of work, for which that pays */
+
+/* For one large system, in multiply-adds per second. */
+static const double thread_rate = 1.6e9;
+static const double gpu_rate = 4e11;
+static const double gpu_launch_seconds = 2.5e-5;
 
 static bool is_large(const solve_job *job) {
   const cw_method method = job->settings.options.method;
@@ -37,36 +36,38 @@ static cw_status make_plan(solve_job *job) {
                  job->matrix ? "; --method bicgstab or cg solves one system of any size" : "");
 }
 
-/* The values read and multiply-adds done for one cell. */
-static double count_operations(const solve_job *job) {
-  const double iterations = job->plan ? 20 : 2 * sqrt(job->batch.species);
-  if (!job->plan || job->settings.options.method > CW_METHOD_LU)
-    return 2 * iterations * (job->batch.entries + 5.0 * job->batch.species);
-  cw_plan_info plan;
-  cw_plan_describe(job->plan, &plan);
-  return plan.entries + 2.0 * plan.factor_entries + plan.products;
+static cw_round round_of(const solve_job *job) {
+  const cw_method method = job->settings.options.method;
+  return (cw_round){job->plan, method == CW_METHOD_AUTO ? cw_choose_method(job->plan) : method,
+                    job->cells, 1};
+}
+
+static double large_products(const solve_job *job) {
+  return 4 * sqrt(job->batch.species) * (job->batch.entries + 5.0 * job->batch.species);
+}
+
+static double cpu_seconds(const solve_job *job, int32_t threads) {
+  return job->plan ? cw_cpu_seconds(round_of(job), threads)
+                   : large_products(job) / (threads * thread_rate);
 }
 
 /* With --repeat, the timed runs are what counts; otherwise the whole command is. */
-static bool gpu_pays(const solve_job *job, double operations) {
-  const int64_t threads =
-      cw_min(cw_context_threads(job->host), job->plan ? 2 + job->cells / CPU_LANES : INT32_MAX);
-  const int64_t blocks = job->plan ? cw_min(job->cells, GPU_BLOCKS) : GPU_BLOCKS;
-  double gpu_seconds = gpu_launch_seconds + operations / (blocks * gpu_operations_per_block_second);
-  if (job->settings.repeats == 0)
-    gpu_seconds += gpu_start_seconds + (double)cw_min(job->cells, job->batch.cells) *
-                                           job->batch.entries / bus_values_per_second;
-  return gpu_seconds < operations / (threads * cpu_operations_per_thread_second);
+static double gpu_seconds(const solve_job *job) {
+  const double run = job->plan ? cw_gpu_seconds(round_of(job), CW_DEVICE, 0)
+                               : gpu_launch_seconds + large_products(job) / gpu_rate;
+  if (job->settings.repeats > 0) return run;
+  const double staged = (double)cw_min(job->cells, job->batch.cells) * job->batch.entries +
+                        (job->call->output ? (double)job->cells * job->batch.species : 0);
+  return run + gpu_start_seconds + staged / staged_values_per_second;
 }
 
 cw_status solve_choose(solve_job *job) {
   if (!is_large(job)) CW_TRY(make_plan(job));
-  const double operations = job->cells * count_operations(job);
+  const int32_t threads = cw_context_threads(job->host);
   cw_context_options *options = &job->call->context_options;
-  if (options->backend == CW_BACKEND_AUTO && !gpu_pays(job, operations))
+  if (options->backend == CW_BACKEND_AUTO && cpu_seconds(job, threads) <= gpu_seconds(job))
     options->backend = CW_BACKEND_CPU;
   if (options->threads == 0 && job->settings.repeats == 0)
-    options->threads =
-        fmin(cw_context_threads(job->host), 1 + operations / operations_to_start_thread);
+    options->threads = fmin(threads, 1 + cpu_seconds(job, 1) / seconds_to_start_thread);
   return cli_open_context(job->call);
 }
