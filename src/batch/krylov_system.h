@@ -8,6 +8,7 @@
 #define CELLWISE_BATCH_KRYLOV_SYSTEM_H
 
 #include "batch/krylov_cell.h"
+#include "core/unit.h"
 
 /* The powers of two by which y and the two norms are scaled. */
 typedef struct {
@@ -87,15 +88,6 @@ CW_TEAM cw_lanes cw_scale_system(const cw_krylov_job *job, const cw_cell *c) {
     }
   }
   return check;
-}
-
-/* The power of two that brings `size` near 1. It is NaN if `size` is not finite, or has
- * underflowed although b is not zero. */
-CW_TEAM double cw_unit_for(double size, double size_of_b) {
-  if (size == 0 && size_of_b == 0) return 1;
-  if (!(size >= 0x1p-1040 && size <= DBL_MAX)) return NAN;
-  const int64_t exponent = cw_min(cw_size_bits(size) >> 52, 2044);
-  return cw_from_bits((uint64_t)(2045 - exponent) << 52);
 }
 
 /* Forms the scaled system, with its right-hand side in `target` and in r. */

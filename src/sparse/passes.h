@@ -8,13 +8,14 @@
 #define CELLWISE_SPARSE_PASSES_H
 
 #include "batch/krylov.h"
+#include "core/unit.h"
 #include "sparse/entries.h"
 
 enum { CW_SUMS = 4, CW_AUDIT_PERIOD = 200 };
 
 /* Each step, with the number of its sums. */
 #define CW_STEPS(X)                                                 \
-  X(CW_MEASURE, 3)      /* find the diagonal and the size of b */   \
+  X(CW_MEASURE, 4)      /* find the diagonal and the size of b */   \
   X(CW_AIM, 2)          /* the norms of b, and the first x */       \
   X(CW_RESTART, 3)      /* p = r = b - A x */                       \
   X(CW_AUDIT, 2)        /* the norms of b - A x, leaving r alone */ \
@@ -78,11 +79,8 @@ CW_INLINE const double *cw_multiplicand(const cw_system *s, cw_step step) {
 }
 
 CW_INLINE double cw_diagonal_or_one(const cw_csr *a, int32_t i) {
-  const int32_t end = a->row_starts[i + 1];
-  const int32_t k = cw_lower_bound(a->column_indices, a->row_starts[i], end, i);
-  const double value =
-      k < end && a->column_indices[k] == i ? cw_load(CW_DOUBLE, a->values, k).real : 0;
-  return value == 0 ? 1 : value;
+  const int32_t k = cw_find_entry(a, i, i);
+  return k < 0 || cw_is_zero(a, k) ? 1 : cw_load(CW_DOUBLE, a->values, k).real;
 }
 
 CW_INLINE double cw_precondition(const cw_system *s, const cw_row *row, double plain) {
@@ -125,7 +123,8 @@ CW_INLINE void cw_step_row(cw_step step, const cw_system *s, const cw_progress *
       s->diagonal[i] = cw_diagonal_or_one(&s->matrix, i);
       sums[0] += fabs(row->weight * row->b);
       sums[1] += fabs(row->weight * (row->b / s->diagonal[i]));
-      sums[2] += row->weight <= 0;
+      sums[2] += fabs(row->b);
+      sums[3] += row->weight <= 0;
       break;
     case CW_AIM:
       if (!s->guess || at->zero_b) s->x[i] = 0;
@@ -175,10 +174,6 @@ CW_INLINE void cw_step_row(cw_step step, const cw_system *s, const cw_progress *
   }
 }
 
-CW_INLINE double cw_unit_for(double size) {
-  return size > 0 && cw_is_finite(size) ? ldexp(1.0, (int)cw_min(-ilogb(size), 1000)) : 1;
-}
-
 CW_INLINE cw_step cw_next_iteration(const cw_system *s, const cw_krylov *k) {
   if (k->phase == CW_FINISHED) return k->status == CW_CELL_SOLVED ? CW_DONE : CW_GIVE_UP;
   if (k->phase == CW_CHECKING) return CW_RESTART;
@@ -192,9 +187,9 @@ CW_INLINE cw_step cw_advance(const cw_system *s, cw_progress *at, const double s
   double goals[CW_NORMS];
   switch (at->step) {
     case CW_MEASURE:
-      for (int n = 0; n < CW_NORMS; n++) at->units[n] = cw_unit_for(sums[n]);
-      at->zero_b = sums[0] == 0;
-      at->bad_weights = sums[2] > 0;
+      for (int n = 0; n < CW_NORMS; n++) at->units[n] = cw_unit_for(sums[n], sums[2]);
+      at->zero_b = sums[2] == 0;
+      at->bad_weights = sums[3] > 0;
       return at->bad_weights ? CW_DONE : CW_AIM;
     case CW_AIM:
       for (int n = 0; n < CW_NORMS; n++)

@@ -178,6 +178,8 @@ TEST(Iterative, ReportsWhatItCannotSolve) {
   }
   EXPECT_EQ(failure(solve(from_table({{1, 2}, {2, 1}}), {1, -1}, {CW_METHOD_CG})),
             CW_CELL_BREAKDOWN);
+  const std::vector<double> tiny(a.width, 1e-200);  // whose square is 0, although b is not
+  EXPECT_EQ(failure(solve(a, tiny, {}, {.weights = tiny.data()})), CW_CELL_NOT_FINITE);
   b[77] = NAN;
   EXPECT_EQ(failure(solve(a, b, {})), CW_CELL_NOT_FINITE);
 }
