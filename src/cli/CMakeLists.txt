@@ -4,7 +4,7 @@ add_executable(cellwise_driver
   main.c options.c report.c timing.c
   solve/batch.c solve/check.c solve/choose.c solve/command.c solve/input.c solve/large.c
   info.c
-  mxm.c spmv.c triangles.c
+  mxm.c placement.c spmv.c triangles.c
 )
 set_target_properties(cellwise_driver PROPERTIES OUTPUT_NAME cellwise)
 target_link_libraries(cellwise_driver PRIVATE cellwise_static cellwise_reference

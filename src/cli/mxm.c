@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/placement.h"
 #include "sparse/entries.h"
 #include "sparse/matrix.h"
 
@@ -24,9 +24,16 @@ static const cli_option options[] = {
     {"repeat", "R", "report the median time of R products", .count = &settings.repeats},
     {0}};
 
+enum { A, B, MASK, OPERANDS };
+
 typedef struct {
-  cw_sparse *a, *b, *mask, *c;
+  cw_sparse *operands[OPERANDS]; /* NULL for one that is A */
+  cw_sparse *c;
 } job;
+
+static const cw_sparse *operand(const job *product, int which) {
+  return product->operands[product->operands[which] ? which : A];
+}
 
 /* Files are read as doubles, which hold every whole number below 2^53. */
 static bool fits(cw_type type, double value) {
@@ -37,7 +44,7 @@ static bool fits(cw_type type, double value) {
 static cw_status convert(cli_call *call, const char *path, const cw_sparse *doubles,
                          cw_sparse **converted) {
   cw_csr csr = doubles->csr;
-  const double *from = cw_stage(&call->arena, CW_HOST, csr.values, csr.entries, sizeof *from);
+  const double *from = csr.values;
   csr.type = settings.type;
   void *to = from ? cw_arena_take(&call->arena, CW_HOST, csr.entries, sizeof *from) : NULL;
   CW_TRY(call->arena.status);
@@ -64,9 +71,8 @@ static cw_status read_operand(cli_call *call, const char *path, cw_sparse **matr
 static cw_status multiply(void *data) {
   job *product = data;
   cw_sparse_destroy(product->c);
-  return cw_masked_product(product->a, product->b ? product->b : product->a,
-                           product->mask ? product->mask : product->a, &settings.product,
-                           &product->c);
+  return cw_masked_product(operand(product, A), operand(product, B), operand(product, MASK),
+                           &settings.product, &product->c);
 }
 
 static cw_status report_sum(cli_call *call, const cw_sparse *c) {
@@ -82,13 +88,23 @@ static cw_status report_sum(cli_call *call, const cw_sparse *c) {
 }
 
 /* B and the mask are read only if they are other files than A. */
-static cw_status compute(cli_call *call, job *product) {
+static cw_status read_operands(cli_call *call, job *product) {
   const char *a = call->operands[0], *b = call->operands[1];
-  CW_TRY(read_operand(call, a, &product->a));
-  if (strcmp(b, a) != 0) CW_TRY(read_operand(call, b, &product->b));
+  CW_TRY(read_operand(call, a, &product->operands[A]));
+  if (strcmp(b, a) != 0) CW_TRY(read_operand(call, b, &product->operands[B]));
   if (strcmp(settings.mask, a) != 0 || settings.type == CW_FLOAT)
-    CW_TRY(cw_read_sparse(call->context, settings.mask, &product->mask));
+    CW_TRY(cw_read_sparse(call->context, settings.mask, &product->operands[MASK]));
+  return CW_OK;
+}
+
+static cw_status compute(cli_call *call, job *product) {
+  CW_TRY(cli_open_cpu(call));
+  CW_TRY(read_operands(call, product));
   settings.product.semiring = settings.semiring;
+  const double work = cli_product_seconds(operand(product, A), operand(product, B),
+                                          operand(product, MASK), settings.product);
+  if (cli_wants_gpu(call, settings.repeats, work))
+    CW_TRY(cli_move(call, product->operands, OPERANDS));
   double seconds = 0;
   CW_TRY(cli_time(call, settings.repeats, multiply, product, &seconds));
 
@@ -105,9 +121,7 @@ static cw_status compute(cli_call *call, job *product) {
 static cw_status run_mxm(cli_call *call) {
   job product = {0};
   const cw_status status = compute(call, &product);
-  cw_sparse_destroy(product.a);
-  cw_sparse_destroy(product.b);
-  cw_sparse_destroy(product.mask);
+  for (int k = 0; k < OPERANDS; k++) cw_sparse_destroy(product.operands[k]);
   cw_sparse_destroy(product.c);
   return status;
 }
@@ -123,5 +137,6 @@ const cli_command cli_mxm_command = {
         "number and the sum of C's entries; --output writes C.",
     .extensions = ".mtx",
     .options = options,
+    .opens_context = true,
     .run = run_mxm,
 };

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cellwise/qr.h"
-#include "cli/command.h"
+#include "cli/placement.h"
 
 static struct {
   int solution;
@@ -32,9 +32,10 @@ typedef struct {
   cw_sparse *r;
   cw_qr *qr;
   cw_spmv *product;
-  cw_csr a;
+  cw_csr a; /* for its sizes */
   cw_array b;
   cw_array x;
+  double analysis_seconds;
 } job;
 
 static cw_status read_operands(cli_call *call, job *task) {
@@ -50,6 +51,34 @@ static cw_status read_operands(cli_call *call, job *task) {
   task->x = (cw_array){b->dimensions, task->a.columns, b->columns,
                        CW_NEW(&call->arena, double, task->a.columns * b->columns)};
   return call->arena.status;
+}
+
+static cw_status analyze(job *task) {
+  const cw_qr_options chosen = {settings.solution, settings.tolerance, settings.budget};
+  const double start = cli_seconds();
+  const cw_status status = cw_qr_analyze(task->matrix, &chosen, &task->qr);
+  task->analysis_seconds = cli_seconds() - start;
+  return status;
+}
+
+/* Only an analysis tells the work, and it belongs to one back end. So it is tried on the CPU if it
+ * would be quick to repeat. */
+static cw_status place_and_analyze(cli_call *call, job *task) {
+  enum { FEW_ENTRIES = 500000 };
+  const double flop_seconds = 2.5e-10;
+  double work = INFINITY;
+  if (call->context_options.backend == CW_BACKEND_AUTO && task->a.entries <= FEW_ENTRIES) {
+    CW_TRY(analyze(task));
+    cw_qr_info info;
+    cw_qr_describe(task->qr, &info);
+    work = flop_seconds * info.flops;
+  }
+  if (cli_wants_gpu(call, settings.repeats, work)) {
+    cw_qr_destroy(task->qr);
+    task->qr = NULL;
+    CW_TRY(cli_move(call, &task->matrix, 1));
+  }
+  return task->qr ? CW_OK : analyze(task);
 }
 
 static cw_status factor(void *data) {
@@ -99,11 +128,9 @@ static cw_status save_permutation(cli_call *call, const job *task, int32_t count
 }
 
 static cw_status compute(cli_call *call, job *task) {
+  CW_TRY(cli_open_cpu(call));
   CW_TRY(read_operands(call, task));
-  const cw_qr_options chosen = {settings.solution, settings.tolerance, settings.budget};
-  const double start = cli_seconds();
-  CW_TRY(cw_qr_analyze(task->matrix, &chosen, &task->qr));
-  const double analysis_seconds = cli_seconds() - start;
+  CW_TRY(place_and_analyze(call, task));
   double factor_seconds = 0;
   double solve_seconds = 0;
   CW_TRY(time_step(call, factor, task, call->operands[0], &factor_seconds));
@@ -120,7 +147,7 @@ static cw_status compute(cli_call *call, job *task) {
   cli_report_integer(call, "fronts", info.fronts);
   cli_report_integer(call, "stages", info.stages);
   cli_report_integer(call, "peak_bytes", info.peak_bytes);
-  cli_report_real(call, "analysis_seconds", analysis_seconds);
+  cli_report_real(call, "analysis_seconds", task->analysis_seconds);
   cli_report_real(call, "factor_seconds", factor_seconds);
   cli_report_real(call, "solve_seconds", solve_seconds);
 
@@ -153,5 +180,6 @@ const cli_command cli_qr_command = {
         "all the residuals and solutions together; --output writes x.",
     .extensions = ".npy|.mtx",
     .options = options,
+    .opens_context = true,
     .run = run_qr,
 };

@@ -1,7 +1,8 @@
 /* cellwise spmv: y = alpha op(A) x + beta y. */
 #include <math.h>
 
-#include "cli/command.h"
+#include "cli/placement.h"
+#include "sparse/matrix.h"
 
 static struct {
   bool transpose;
@@ -30,13 +31,20 @@ static cw_status read_operands(const cli_call *call, job *product) {
   CW_REQUIRE(settings.addend || isnan(settings.beta), "--beta needs a vector from --add");
   if (isnan(settings.beta)) settings.beta = settings.addend != NULL;
   CW_TRY(cw_read_sparse(call->context, call->operands[0], &product->matrix));
-  cw_csr a;
-  cw_sparse_describe(product->matrix, &a);
+  const cw_csr a = product->matrix->csr;
   product->rows = settings.transpose ? a.columns : a.rows;
   product->columns = settings.transpose ? a.rows : a.columns;
   CW_TRY(cw_read_vector(call->context, call->operands[1], product->columns, &product->x));
   if (!settings.addend) return CW_OK;
   return cw_read_vector(call->context, settings.addend, product->rows, &product->addend);
+}
+
+/* One product takes less time than copying the matrix to a GPU. */
+static cw_status place(cli_call *call, job *product) {
+  const double entry_seconds = settings.repeats > 0 ? 1.5e-9 : 0;
+  if (!cli_wants_gpu(call, settings.repeats, entry_seconds * product->matrix->csr.entries))
+    return CW_OK;
+  return cli_move(call, &product->matrix, 1);
 }
 
 static cw_status multiply(void *data) {
@@ -46,7 +54,9 @@ static cw_status multiply(void *data) {
 }
 
 static cw_status compute(cli_call *call, job *product) {
+  CW_TRY(cli_open_cpu(call));
   CW_TRY(read_operands(call, product));
+  CW_TRY(place(call, product));
   CW_TRY(cw_spmv_create(product->matrix, settings.transpose, &product->plan));
   const cw_space space = cw_context_space(call->context);
   double *y = CW_NEW(&call->arena, double, product->rows);
@@ -90,5 +100,6 @@ const cli_command cli_spmv_command = {
     .details = "Computes y = alpha A x + beta Y. It reports the 2-norm of y; --output writes y.",
     .extensions = ".npy|.mtx",
     .options = options,
+    .opens_context = true,
     .run = run_spmv,
 };

@@ -1,5 +1,5 @@
 /* cellwise triangles: the number of triangles in a graph. */
-#include "cli/command.h"
+#include "cli/placement.h"
 
 static struct {
   bool valued;
@@ -21,15 +21,25 @@ static cw_status count(void *data) {
   return cw_count_triangles(counting->graph, settings.valued, &counting->triangles);
 }
 
+static cw_status compute(cli_call *call, job *counting) {
+  CW_TRY(cli_open_cpu(call));
+  CW_TRY(cw_read_sparse(call->context, call->operands[0], &counting->graph));
+  const cw_sparse *a = counting->graph;
+  const cw_masked_options dots = {.transpose_b = true};
+  const double work = cli_product_seconds(a, a, a, dots) / 4; /* orienting shortens the rows */
+  if (cli_wants_gpu(call, settings.repeats, work)) CW_TRY(cli_move(call, &counting->graph, 1));
+  double seconds = 0;
+  CW_TRY(cli_time(call, settings.repeats, count, counting, &seconds));
+  cli_report_text(call, "backend", cw_backend_name(cw_context_backend(call->context)));
+  cli_report_integer(call, "triangles", counting->triangles);
+  cli_report_real(call, "seconds", seconds);
+  return CW_OK;
+}
+
 static cw_status run_triangles(cli_call *call) {
   job counting = {0};
-  double seconds = 0;
-  CW_TRY(cw_read_sparse(call->context, call->operands[0], &counting.graph));
-  const cw_status status = cli_time(call, settings.repeats, count, &counting, &seconds);
+  const cw_status status = compute(call, &counting);
   cw_sparse_destroy(counting.graph);
-  cli_report_text(call, "backend", cw_backend_name(cw_context_backend(call->context)));
-  cli_report_integer(call, "triangles", counting.triangles);
-  cli_report_real(call, "seconds", seconds);
   return status;
 }
 
@@ -41,5 +51,6 @@ const cli_command cli_triangles_command = {
     .summary = "Count the triangles of a graph",
     .details = "The graph is undirected: its edges are the entries of A and A' off the diagonal.",
     .options = options,
+    .opens_context = true,
     .run = run_triangles,
 };

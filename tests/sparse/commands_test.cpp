@@ -54,5 +54,18 @@ TEST(SparseCommands, Triangles) {
   EXPECT_EQ(run_driver("triangles a.mtx --valued --json").number("triangles"), 2);
 }
 
+TEST(SparseCommands, StartAGpuOnlyIfItPaysOrIsAskedFor) {
+  write_matrix("a.mtx", random_rows(3000, 3000, [](int32_t) { return 20; }));
+  write_values("x.npy", 3000, std::vector<double>(3000, 1));
+  for (const std::string command :
+       {"spmv a.mtx x.npy", "triangles a.mtx", "mxm a.mtx a.mtx --mask a.mtx"}) {
+    EXPECT_THAT(run_shell("cellwise " + command).out, testing::ContainsRegex("backend +cpu"));
+    EXPECT_EQ(run_shell("CUDA_VISIBLE_DEVICES= cellwise " + command + " --backend cuda").status, 2);
+    if (backend() != CW_BACKEND_CUDA) continue;
+    EXPECT_THAT(run_shell("cellwise " + command + " --repeat 2 --threads 1").out,
+                testing::ContainsRegex("backend +cuda"));
+  }
+}
+
 }  // namespace
 }  // namespace test
