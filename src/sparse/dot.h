@@ -1,12 +1,10 @@
-/* C(i, j) = vector i of A times vector j of B, for one entry of the mask; valid as C and as CUDA.
- */
+/* The dot product of one entry of the mask, valid as C and as CUDA. */
 #ifndef CELLWISE_SPARSE_DOT_H
 #define CELLWISE_SPARSE_DOT_H
 
 #include "sparse/semiring.h"
 
-/* Some indices in rising order, perhaps with repeats; or, with no list, all that lie below `count`.
- */
+/* Indices in rising order, perhaps with repeats; or, with no list, all below `count`. */
 typedef struct {
   const int32_t *listed;
   int32_t count;

@@ -2,8 +2,7 @@
  *
  * Dot products run along stored rows, so an operand whose vectors are its columns must be
  * transposed. That is done a panel at a time: A' B is the sum of A(K, :)' B(K, :) over ranges K of
- * the rows that they share. Each panel costs a pass over the mask, so its size follows the mask's.
- */
+ * their rows. Each panel costs a pass over the mask, so its size follows the mask's. */
 #include "sparse/panel.h"
 
 #include "core/context.h"

@@ -31,8 +31,7 @@ static cw_status reserve(cw_arena *arena, int32_t mask_entries, void **workspace
   return CW_OK;
 }
 
-/* Rows may be long, so even a small mask is worth all threads, and goes to them in small batches.
- */
+/* Rows may be long, so even a small mask is worth all threads, in small batches. */
 static cw_status add_dots(const cw_context *context, const cw_product *product, cw_sums sums,
                           void *workspace) {
   (void)workspace;
