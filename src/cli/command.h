@@ -56,7 +56,10 @@ typedef struct {
   cw_status (*run)(cli_call *call);
 } cli_command;
 
+/* Gives the call the context that its options name. A command does so once it knows where it should
+ * run, since starting and ending a GPU takes about this long. */
 cw_status cli_open_context(cli_call *call);
+static const double cli_gpu_start_seconds = 0.4;
 
 /* These add a member to the report. Without --json it prints as a line, with blanks for the key's
  * underscores. A real that is not finite becomes null. cli_report takes over its value. */

@@ -20,6 +20,7 @@ static cw_status report_gpus(cli_call *call) {
 }
 
 static cw_status run_info(cli_call *call) {
+  CW_TRY(cli_open_context(call));
   cli_report_text(call, "version", cw_version());
   cli_report_text(call, "backend", cw_backend_name(cw_context_backend(call->context)));
   cli_report_integer(call, "threads", cw_context_threads(call->context));

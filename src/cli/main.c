@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "cli/frame.h"
 #include "io/output.h"
@@ -37,7 +36,6 @@ COMMANDS(DECLARE)
 static const cli_command *const commands[] = {COMMANDS(ADDRESS) NULL};
 
 enum { EXIT_DONE = 0, EXIT_FAILED_CELLS = 1, EXIT_BAD_INPUT = 2 };
-enum { SMALL_INPUT_BYTES = 1 << 18 };
 
 static void print_usage(FILE *stream) {
   fputs("usage: cellwise COMMAND [arguments] [options]\n\ncommands:\n", stream);
@@ -55,30 +53,12 @@ cw_status cli_open_context(cli_call *call) {
   return CW_OK;
 }
 
-/* Whether the operands are files so small that the CPU is done before a GPU has started. */
-static bool has_small_input(const cli_call *call) {
-  int64_t bytes = 0;
-  for (int k = 0; k < call->operand_count; k++) {
-    struct stat file;
-    if (stat(call->operands[k], &file) != 0 || !S_ISREG(file.st_mode)) return false;
-    bytes += file.st_size;
-  }
-  return bytes > 0 && bytes < SMALL_INPUT_BYTES;
-}
-
-static cw_status open_context_for_files(cli_call *call) {
-  cw_backend *backend = &call->context_options.backend;
-  if (*backend == CW_BACKEND_AUTO && has_small_input(call)) *backend = CW_BACKEND_CPU;
-  return cli_open_context(call);
-}
-
 static cw_status run_command(const cli_command *command, int count, char **words, cli_call *call) {
   bool helped = false;
   const cw_status parsed = cli_parse(command, count, words, call, &helped);
   if (parsed == CW_ERROR_ARGUMENT)
     return CW_FAIL(parsed, "%s; see \"cellwise %s --help\"", cw_last_error(), command->name);
   if (parsed != CW_OK || helped) return parsed;
-  if (!command->opens_context) CW_TRY(open_context_for_files(call));
   CW_TRY(command->run(call));
   return call->quiet ? CW_OK : cli_print_report(call, command->extensions ? NULL : call->output);
 }

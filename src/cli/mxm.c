@@ -137,6 +137,5 @@ const cli_command cli_mxm_command = {
         "number and the sum of C's entries; --output writes C.",
     .extensions = ".mtx",
     .options = options,
-    .opens_context = true,
     .run = run_mxm,
 };

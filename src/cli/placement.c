@@ -8,7 +8,6 @@
 
 enum { SAMPLES = 1000 };
 
-static const double gpu_start_seconds = 0.4;
 static const double gpu_call_seconds = 2e-5;
 static const double step_seconds = 3e-9; /* for one thread's step of a merge or a search */
 
@@ -24,7 +23,7 @@ bool cli_wants_gpu(const cli_call *call, int64_t repeats, double thread_seconds)
   const cw_backend asked = call->context_options.backend;
   if (asked != CW_BACKEND_AUTO) return asked == CW_BACKEND_CUDA;
   return thread_seconds / cw_context_threads(call->context) >
-         (repeats > 0 ? gpu_call_seconds : gpu_start_seconds);
+         (repeats > 0 ? gpu_call_seconds : cli_gpu_start_seconds);
 }
 
 cw_status cli_move(cli_call *call, cw_sparse **matrices, int count) {

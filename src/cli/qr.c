@@ -180,6 +180,5 @@ const cli_command cli_qr_command = {
         "all the residuals and solutions together; --output writes x.",
     .extensions = ".npy|.mtx",
     .options = options,
-    .opens_context = true,
     .run = run_qr,
 };

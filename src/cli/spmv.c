@@ -100,6 +100,5 @@ const cli_command cli_spmv_command = {
     .details = "Computes y = alpha A x + beta Y. It reports the 2-norm of y; --output writes y.",
     .extensions = ".npy|.mtx",
     .options = options,
-    .opens_context = true,
     .run = run_spmv,
 };

@@ -51,6 +51,5 @@ const cli_command cli_triangles_command = {
     .summary = "Count the triangles of a graph",
     .details = "The graph is undirected: its edges are the entries of A and A' off the diagonal.",
     .options = options,
-    .opens_context = true,
     .run = run_triangles,
 };

@@ -11,7 +11,6 @@
 /* A system past either of these is too much for one CUDA block, or for one SIMD lane. */
 enum { BLOCK_ROWS = 1000, BLOCK_ENTRIES = 20000 };
 
-static const double gpu_start_seconds = 0.3;
 static const double staged_values_per_second = 1e9;
 static const double seconds_to_start_thread = 1e-3; /* of work, for which that pays */
 
@@ -58,7 +57,7 @@ static double gpu_seconds(const solve_job *job) {
   if (job->settings.repeats > 0) return run;
   const double staged = (double)cw_min(job->cells, job->batch.cells) * job->batch.entries +
                         (job->call->output ? (double)job->cells * job->batch.species : 0);
-  return run + gpu_start_seconds + staged / staged_values_per_second;
+  return run + cli_gpu_start_seconds + staged / staged_values_per_second;
 }
 
 cw_status solve_choose(solve_job *job) {

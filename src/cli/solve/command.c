@@ -169,6 +169,5 @@ const cli_command cli_solve_command = {
         "cannot be solved is listed with its reason, and its x is NaN.",
     .extensions = ".npy|.mtx",
     .options = options,
-    .opens_context = true,
     .run = run_solve,
 };
