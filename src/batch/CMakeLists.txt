@@ -1,5 +1,5 @@
 cellwise_sources(batch/solver.c batch/reports.c batch/choice.c batch/engine.c batch/pipeline.c
-                 batch/direct.c batch/iterative.c
+                 batch/packing.c batch/direct.c batch/iterative.c
                  cpu/batch/backend.c cpu/batch/sharing.c cpu/batch/portable.c)
 if(CELLWISE_CUDA)
   cellwise_sources(device/batch/shapes.c device/batch/factor.cu device/batch/solve.cu

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "batch/packing.h"
 #include "core/error.h"
 #include "core/runtime.h"
 #include "plan/plan.h"
@@ -162,12 +163,18 @@ static cw_status factor_and_solve_part(cw_engine *engine, const cw_systems *syst
   return engine->method->solve(engine, systems, first);
 }
 
+static cw_view copy_of(const cw_engine *engine, int array) {
+  return cw_packed_like(&engine->systems.arrays[array], engine->copies[array],
+                        engine->systems.cells, engine->streamed ? CW_HOST : CW_DEVICE);
+}
+
 static cw_status mirror_part(cw_engine *engine, const cw_systems *systems, int64_t first) {
   for (int a = 0; a < CW_B; a++) {
     const cw_view *view = &systems->arrays[a];
-    if (cw_is_on_host(&engine->systems.arrays[a]))
-      CW_TRY(cw_copy(&engine->context, engine->copies[a] + first * view->length, view->data,
-                     systems->cells * view->length * sizeof(double)));
+    if (!cw_is_on_host(&engine->systems.arrays[a])) continue;
+    cw_view copy = copy_of(engine, a);
+    copy.data = cw_at(&copy, first, 0);
+    CW_TRY(cw_queue_copy(&engine->context, &copy, view, systems->cells));
   }
   return CW_OK;
 }
@@ -179,8 +186,7 @@ static cw_status take_copies(cw_engine *engine) {
   for (int a = 0; a < CW_B; a++) {
     cw_view *view = &systems->arrays[a];
     if (!cw_is_on_host(view) && !(engine->streamed && view->data)) continue;
-    const cw_view copy =
-        cw_packed(engine->copies[a], view->length, engine->streamed ? CW_HOST : CW_DEVICE);
+    const cw_view copy = copy_of(engine, a);
     if (engine->streamed) {
       CW_REQUIRE(cw_is_on_host(view),
                  "a batch that is too large for the device needs its "

@@ -1,9 +1,7 @@
 #include "batch/pipeline.h"
 
-#include <string.h>
-
 #include "batch/backend.h"
-#include "core/context.h"
+#include "batch/packing.h"
 #include "core/error.h"
 #include "core/runtime.h"
 
@@ -13,29 +11,7 @@ enum {
   STAGES_PER_BATCH = 48, /* so that the stages add little to the factors' memory */
   FEWEST_PARTS = 12,     /* so that filling and draining the pipeline cost little */
   SHORTEST_PART = 1 << 18,
-  BLOCK = 16, /* cells that are repacked together */
-  VALUES_PER_THREAD = 1 << 13,
 };
-
-void cw_repack(const cw_view *to, const cw_view *from, int64_t cells, int32_t threads) {
-  const int32_t length = from->length;
-  const bool by_cells = from->strides.entry == 1 && to->strides.entry == 1;
-  const bool whole = by_cells && from->strides.cell == length && to->strides.cell == length;
-  const int64_t block = cw_round_up(cw_divide_up(VALUES_PER_THREAD, cw_max(length, 1)), BLOCK);
-#pragma omp parallel for num_threads(threads) schedule(static) if (cells > 4 * block)
-  for (int64_t first = 0; first < cells; first += block) {
-    const int64_t end = cw_min(first + block, cells);
-    if (whole) {
-      memcpy(cw_at(to, first, 0), cw_at(from, first, 0), (end - first) * length * sizeof(double));
-    } else if (by_cells) {
-      for (int64_t cell = first; cell < end; cell++)
-        memcpy(cw_at(to, cell, 0), cw_at(from, cell, 0), length * sizeof(double));
-    } else {
-      for (int32_t k = 0; k < length; k++)
-        for (int64_t cell = first; cell < end; cell++) *cw_at(to, cell, k) = *cw_at(from, cell, k);
-    }
-  }
-}
 
 int64_t cw_stage_length(const cw_pattern *pattern, int64_t cells, int64_t room) {
   const int64_t per_cell = pattern->given + 1 + 3 * (int64_t)pattern->species;
@@ -46,23 +22,27 @@ int64_t cw_stage_length(const cw_pattern *pattern, int64_t cells, int64_t room) 
 }
 
 int64_t cw_pipeline_bytes(int64_t length) {
-  return CW_DEVICE_STAGES * length * (int64_t)sizeof(double);
+  return CW_STAGES * length * (int64_t)sizeof(double);
+}
+
+static cw_status open_stream(const cw_context *model, cw_context *context) {
+  *context = *model;
+  context->stream = NULL;
+  return cw_cuda_runtime->create_stream(context, &context->stream);
 }
 
 static cw_status make(cw_pipeline *pipeline, int64_t length) {
-  const cw_context_options options = {
-      .backend = CW_BACKEND_CUDA, .device = pipeline->context->device, .own_stream = true};
-  CW_TRY(cw_context_create(&options, &pipeline->up));
-  CW_TRY(cw_context_create(&options, &pipeline->down));
-  double *device =
-      cw_arena_take(&pipeline->memory, CW_DEVICE, CW_DEVICE_STAGES * length, sizeof(double));
-  double *pinned =
-      cw_arena_take(&pipeline->memory, CW_PINNED, 2 * length * CW_PINNED_STAGES, sizeof(double));
+  CW_TRY(open_stream(pipeline->context, &pipeline->up));
+  CW_TRY(open_stream(pipeline->context, &pipeline->down));
+  double *device = cw_arena_take(&pipeline->memory, CW_DEVICE, CW_STAGES * length, sizeof(double));
+  double *pinned = cw_arena_take(&pipeline->memory, CW_PINNED, CW_STAGES * length, sizeof(double));
   CW_TRY(pipeline->memory.status);
-  for (int k = 0; k < CW_DEVICE_STAGES; k++) pipeline->device[k] = device + k * length;
-  for (int k = 0; k < CW_PINNED_STAGES; k++) {
-    pipeline->inbound[k] = pinned + 2 * length * k;
-    pipeline->outbound[k] = pipeline->inbound[k] + length;
+  for (int k = 0; k < CW_STAGES; k++) {
+    cw_stage_room *stage = &pipeline->stages[k];
+    stage->device = device + k * length;
+    stage->pinned = pinned + k * length;
+    for (int m = 0; m < CW_MILESTONES; m++)
+      CW_TRY(cw_cuda_runtime->create_event(pipeline->context, &stage->events[m]));
   }
   pipeline->length = length;
   return CW_OK;
@@ -76,111 +56,139 @@ cw_status cw_pipeline_make(cw_pipeline *pipeline, const cw_context *context, int
 }
 
 void cw_pipeline_free(cw_pipeline *pipeline) {
-  cw_context_destroy(pipeline->up);
-  cw_context_destroy(pipeline->down);
+  for (int k = 0; k < CW_STAGES; k++)
+    for (int m = 0; m < CW_MILESTONES && pipeline->stages[k].events[m]; m++)
+      cw_cuda_runtime->destroy_event(pipeline->context, pipeline->stages[k].events[m]);
+  if (pipeline->up.stream) cw_cuda_runtime->destroy_stream(&pipeline->up);
+  if (pipeline->down.stream) cw_cuda_runtime->destroy_stream(&pipeline->down);
   cw_arena_free(&pipeline->memory);
   *pipeline = (cw_pipeline){0};
 }
 
-/* One run. Each host array has the same place in every stage. */
+/* One run. Part k has stage k % CW_STAGES, once the part before it there has come back. */
 typedef struct {
   const cw_pipeline *pipeline;
   const cw_systems *systems;
+  cw_status (*step)(struct cw_engine *, const cw_systems *, int64_t);
+  struct cw_engine *engine;
   int64_t size; /* cells per part */
   int64_t parts;
-  int64_t places[CW_ARRAYS];
+  int64_t places[CW_ARRAYS]; /* in a stage */
+  bool repacks;              /* some array passes through the pinned stages */
 } passage;
 
 typedef enum { PACK, UPLOAD, DOWNLOAD, UNPACK } leg;
 
-static passage plan_passage(const cw_pipeline *pipeline, const cw_systems *systems) {
-  passage p = {.pipeline = pipeline, .systems = systems};
+static bool needs_repacking(const cw_view *view) {
+  return cw_is_on_host(view) && !(view->space == CW_PINNED && cw_is_packed(view));
+}
+
+static void plan_passage(passage *p) {
+  const cw_systems *systems = p->systems;
   int64_t per_cell = 0;
   for (int a = 0; a < CW_ARRAYS; a++) {
-    p.places[a] = per_cell;
+    p->places[a] = per_cell;
     if (cw_is_on_host(&systems->arrays[a])) per_cell += systems->arrays[a].length;
+    p->repacks |= needs_repacking(&systems->arrays[a]);
   }
   per_cell = cw_max(per_cell, 1);
   const int64_t wanted = cw_max(systems->cells / FEWEST_PARTS, SHORTEST_PART / per_cell);
-  p.size = cw_min(cw_max(wanted, CW_WIDEST_TILE), pipeline->length / per_cell);
-  if (pipeline->most_cells) p.size = cw_min(p.size, pipeline->most_cells);
-  p.size = p.size >= systems->cells ? systems->cells : p.size / CW_WIDEST_TILE * CW_WIDEST_TILE;
-  p.parts = cw_divide_up(systems->cells, p.size);
-  for (int a = 0; a < CW_ARRAYS; a++) p.places[a] *= p.size;
-  return p;
+  p->size = cw_min(cw_max(wanted, CW_WIDEST_TILE), p->pipeline->length / per_cell);
+  if (p->pipeline->most_cells) p->size = cw_min(p->size, p->pipeline->most_cells);
+  p->size = p->size >= systems->cells ? systems->cells : p->size / CW_WIDEST_TILE * CW_WIDEST_TILE;
+  p->parts = cw_divide_up(systems->cells, p->size);
+  for (int a = 0; a < CW_ARRAYS; a++) p->places[a] *= p->size;
 }
 
-static int64_t cells_in(const passage *p, int64_t part) {
-  return cw_min(p->size, p->systems->cells - part * p->size);
+static const cw_stage_room *stage_of(const passage *p, int64_t part) {
+  return &p->pipeline->stages[part % CW_STAGES];
 }
 
 static cw_systems callers_part(const passage *p, int64_t part) {
-  return cw_part_of(p->systems, part * p->size, cells_in(p, part));
+  return cw_part_of(p->systems, part * p->size,
+                    cw_min(p->size, p->systems->cells - part * p->size));
 }
 
-static cw_status move_array(const passage *p, int array, int64_t part, leg which) {
-  const cw_pipeline *pipeline = p->pipeline;
-  const cw_view caller = callers_part(p, part).arrays[array];
-  const bool ready = caller.space == CW_PINNED && caller.strides.cell == caller.length &&
-                     (caller.strides.entry == 1 || caller.length == 1);
-  double *const *stages = which <= UPLOAD ? pipeline->inbound : pipeline->outbound;
-  const cw_view pinned = ready ? caller
-                               : cw_packed(stages[part % CW_PINNED_STAGES] + p->places[array],
-                                           caller.length, CW_PINNED);
-  double *device = pipeline->device[part % CW_DEVICE_STAGES] + p->places[array];
-  const int64_t cells = cells_in(p, part);
-  const size_t bytes = cells * caller.length * sizeof(double);
-  if (which == UPLOAD) return cw_cuda_runtime->copy(pipeline->up, device, pinned.data, bytes);
-  if (which == DOWNLOAD) return cw_cuda_runtime->copy(pipeline->down, pinned.data, device, bytes);
-  if (!ready)
-    cw_repack(which == PACK ? &pinned : &caller, which == PACK ? &caller : &pinned, cells,
-              pipeline->context->threads);
-  return CW_OK;
+static cw_view staged(const passage *p, int64_t part, int array, cw_space space) {
+  const cw_stage_room *stage = stage_of(p, part);
+  double *block = space == CW_DEVICE ? stage->device : stage->pinned;
+  return cw_packed_like(&p->systems->arrays[array], block + p->places[array], p->size, space);
 }
 
-static cw_status move(const passage *p, int64_t part, leg which) {
-  for (int a = 0; a < CW_ARRAYS && part >= 0 && part < p->parts; a++) {
-    const bool travels = which <= UPLOAD ? a != CW_X || p->systems->guess : a == CW_X;
-    if (travels && cw_is_on_host(&p->systems->arrays[a])) CW_TRY(move_array(p, a, part, which));
-  }
-  return CW_OK;
-}
-
-static cw_systems device_part(const passage *p, int64_t part) {
-  cw_systems systems = callers_part(p, part);
-  double *stage = p->pipeline->device[part % CW_DEVICE_STAGES];
+static cw_status move(const passage *p, int64_t part, leg which, const cw_context *context) {
+  const cw_systems systems = callers_part(p, part);
   for (int a = 0; a < CW_ARRAYS; a++) {
-    cw_view *view = &systems.arrays[a];
-    if (cw_is_on_host(view)) *view = cw_packed(stage + p->places[a], view->length, CW_DEVICE);
+    const cw_view *caller = &systems.arrays[a];
+    const bool travels = which <= UPLOAD ? a != CW_X || systems.guess : a == CW_X;
+    if (!travels || !cw_is_on_host(caller)) continue;
+    const bool repacked = needs_repacking(caller);
+    const cw_view pinned = repacked ? staged(p, part, a, CW_PINNED) : *caller;
+    const cw_view device = staged(p, part, a, CW_DEVICE);
+    if (which == PACK && repacked) cw_repack(&pinned, caller, systems.cells, context->threads);
+    if (which == UPLOAD) CW_TRY(cw_queue_copy(context, &device, &pinned, systems.cells));
+    if (which == DOWNLOAD) CW_TRY(cw_queue_copy(context, &pinned, &device, systems.cells));
+    if (which == UNPACK && repacked) cw_repack(caller, &pinned, systems.cells, context->threads);
   }
-  return systems;
+  return CW_OK;
 }
 
-/* Waits for all three streams, even after an error, so that none is left using the arrays. */
-static cw_status settle(const cw_pipeline *pipeline, cw_status status) {
-  const cw_context *const contexts[] = {pipeline->context, pipeline->down, pipeline->up};
-  for (int k = 0; k < 3; k++) {
-    const cw_status waited = cw_context_synchronize(contexts[k]);
-    if (status == CW_OK) status = waited;
+static cw_status compute(const passage *p, int64_t part) {
+  cw_systems systems = callers_part(p, part);
+  for (int a = 0; a < CW_ARRAYS; a++)
+    if (cw_is_on_host(&systems.arrays[a])) systems.arrays[a] = staged(p, part, a, CW_DEVICE);
+  return p->step(p->engine, &systems, part * p->size);
+}
+
+/* Makes later work on one stream wait for the work that is now on another. */
+static cw_status hand_over(const cw_context *from, void *event, const cw_context *to) {
+  if (from == to) return CW_OK;
+  CW_TRY(cw_cuda_runtime->record_event(from, event));
+  return cw_cuda_runtime->follow_event(to, event);
+}
+
+/* Queues a part's whole journey. A lone part has nothing to overlap with, and takes one stream. */
+static cw_status send(const passage *p, int64_t part) {
+  const cw_context *work = p->pipeline->context;
+  const cw_context *up = p->parts > 1 ? &p->pipeline->up : work;
+  const cw_context *down = p->parts > 1 ? &p->pipeline->down : work;
+  void *const *events = stage_of(p, part)->events;
+  CW_TRY(move(p, part, PACK, work));
+  if (part >= CW_STAGES) CW_TRY(cw_cuda_runtime->follow_event(up, events[CW_DOWNLOADED]));
+  CW_TRY(move(p, part, UPLOAD, up));
+  CW_TRY(hand_over(up, events[CW_UPLOADED], work));
+  CW_TRY(compute(p, part));
+  CW_TRY(hand_over(work, events[CW_COMPUTED], down));
+  CW_TRY(move(p, part, DOWNLOAD, down));
+  return cw_cuda_runtime->record_event(down, events[CW_DOWNLOADED]);
+}
+
+/* Parts come back in order, so with nothing to unpack only the last is waited for. */
+static cw_status receive(const passage *p, int64_t part) {
+  const cw_context *work = p->pipeline->context;
+  if (!p->repacks && part + 1 < p->parts) return CW_OK;
+  CW_TRY(cw_cuda_runtime->await_event(work, stage_of(p, part)->events[CW_DOWNLOADED]));
+  return move(p, part, UNPACK, work);
+}
+
+static cw_status pass(const passage *p) {
+  CW_TRY(cw_context_synchronize(p->pipeline->context));
+  const int lag = CW_STAGES - 1;
+  for (int64_t part = 0; part < p->parts + lag; part++) {
+    if (part < p->parts) CW_TRY(send(p, part));
+    if (part >= lag) CW_TRY(receive(p, part - lag));
   }
-  return status;
+  return CW_OK;
 }
 
 cw_status cw_pipeline_run(const cw_pipeline *pipeline, const cw_systems *systems,
                           cw_status (*step)(struct cw_engine *, const cw_systems *, int64_t),
                           struct cw_engine *engine) {
-  const passage p = plan_passage(pipeline, systems);
-  cw_status status = cw_context_synchronize(pipeline->context);
-  for (int64_t part = -2; part < p.parts + 2 && status == CW_OK; part++) {
-    status = move(&p, part + 1, UPLOAD);
-    if (status == CW_OK) status = move(&p, part - 1, DOWNLOAD);
-    if (status == CW_OK && part >= 0 && part < p.parts) {
-      const cw_systems on_device = device_part(&p, part);
-      status = step(engine, &on_device, part * p.size);
-    }
-    if (status == CW_OK) status = move(&p, part + 2, PACK);
-    if (status == CW_OK) status = move(&p, part - 2, UNPACK);
-    status = settle(pipeline, status);
-  }
+  passage p = {.pipeline = pipeline, .systems = systems, .step = step, .engine = engine};
+  plan_passage(&p);
+  const cw_status status = pass(&p);
+  if (status == CW_OK) return CW_OK;
+  /* No stream may be left using the caller's arrays. */
+  const cw_context *const contexts[] = {&pipeline->up, pipeline->context, &pipeline->down};
+  for (int k = 0; k < 3; k++) (void)cw_context_synchronize(contexts[k]);
   return status;
 }

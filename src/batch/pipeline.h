@@ -1,36 +1,36 @@
 /* Brings host arrays to the GPU and back, part by part. While the GPU works on one part, the bus
  * carries the next one up and the last one down, and the host's threads pack and unpack their
- * neighbours. */
+ * neighbours. Events order the three streams, so the host waits only for what it must unpack. */
 #ifndef CELLWISE_BATCH_PIPELINE_H
 #define CELLWISE_BATCH_PIPELINE_H
 
 #include "batch/systems.h"
 #include "core/arena.h"
+#include "core/context.h"
 #include "plan/pattern.h"
 
-enum { CW_DEVICE_STAGES = 3, CW_PINNED_STAGES = 2 };
+enum { CW_STAGES = 3 };
+enum { CW_UPLOADED, CW_COMPUTED, CW_DOWNLOADED, CW_MILESTONES };
+
+/* Room for one part. Each host array has the same place in both blocks. */
+typedef struct {
+  double *device;
+  double *pinned;
+  void *events[CW_MILESTONES];
+} cw_stage_room;
 
 typedef struct {
   const cw_context *context;
-  cw_context *up, *down; /* each with a stream of its own */
+  cw_context up, down; /* each with a stream of its own */
   cw_arena memory;
   int64_t length;     /* of each stage, in doubles; 0 until the pipeline is made */
   int64_t most_cells; /* in a part; 0 for no limit */
-  double *device[CW_DEVICE_STAGES];
-  double *inbound[CW_PINNED_STAGES];
-  double *outbound[CW_PINNED_STAGES];
+  cw_stage_room stages[CW_STAGES];
 } cw_pipeline;
 
 static inline bool cw_is_on_host(const cw_view *view) {
   return view->data && view->space != CW_DEVICE;
 }
-
-static inline cw_view cw_packed(double *data, int32_t length, cw_space space) {
-  return (cw_view){data, {length, 1}, length, space};
-}
-
-/* Copies between two layouts in host memory. */
-void cw_repack(const cw_view *to, const cw_view *from, int64_t cells, int32_t threads);
 
 /* A good length of stage for a batch, given the device memory that there is room for. */
 int64_t cw_stage_length(const cw_pattern *pattern, int64_t cells, int64_t room);

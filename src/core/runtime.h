@@ -22,8 +22,17 @@ typedef struct {
   cw_status (*allocate)(const cw_context *context, cw_space space, size_t bytes, void **memory);
   void (*free)(const cw_context *context, cw_space space, void *memory);
   cw_space (*locate)(const cw_context *context, const void *memory);
-  /* These two only queue their work on the context's stream. */
+  cw_status (*create_event)(const cw_context *context, void **event);
+  void (*destroy_event)(const cw_context *context, void *event);
+  /* Returns once the work before the event's latest recording is done. */
+  cw_status (*await_event)(const cw_context *context, void *event);
+  /* The rest only queue their work on the context's stream. */
+  cw_status (*record_event)(const cw_context *context, void *event);
+  cw_status (*follow_event)(const cw_context *context, void *event);
   cw_status (*copy)(const cw_context *context, void *to, const void *from, size_t bytes);
+  /* Rows of `bytes` each, whose starts are a pitch apart. A pitch is at most INT32_MAX bytes. */
+  cw_status (*copy_rows)(const cw_context *context, void *to, size_t to_pitch, const void *from,
+                         size_t from_pitch, size_t bytes, size_t rows);
   cw_status (*zero)(const cw_context *context, void *memory, size_t bytes);
 } cw_runtime;
 

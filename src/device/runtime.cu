@@ -111,9 +111,47 @@ cw_space locate(const cw_context *context, const void *memory) {
   return attributes.type == cudaMemoryTypeHost ? CW_PINNED : CW_DEVICE;
 }
 
+cw_status create_event(const cw_context *context, void **event) {
+  const OnDevice on_device(context);
+  cudaEvent_t made = nullptr;
+  CW_CUDA(cudaEventCreateWithFlags(&made, cudaEventDisableTiming));
+  *event = made;
+  return CW_OK;
+}
+
+void destroy_event(const cw_context *context, void *event) {
+  const OnDevice on_device(context);
+  cudaEventDestroy(static_cast<cudaEvent_t>(event));
+}
+
+cw_status await_event(const cw_context *context, void *event) {
+  const OnDevice on_device(context);
+  return check(cudaEventSynchronize(static_cast<cudaEvent_t>(event)), "work queued on a stream");
+}
+
+cw_status record_event(const cw_context *context, void *event) {
+  const OnDevice on_device(context);
+  return check(cudaEventRecord(static_cast<cudaEvent_t>(event), stream_of(context)),
+               "recording an event");
+}
+
+cw_status follow_event(const cw_context *context, void *event) {
+  const OnDevice on_device(context);
+  return check(cudaStreamWaitEvent(stream_of(context), static_cast<cudaEvent_t>(event), 0),
+               "ordering two streams");
+}
+
 cw_status copy(const cw_context *context, void *to, const void *from, size_t bytes) {
   const OnDevice on_device(context);
   return check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_of(context)), "a copy");
+}
+
+cw_status copy_rows(const cw_context *context, void *to, size_t to_pitch, const void *from,
+                    size_t from_pitch, size_t bytes, size_t rows) {
+  const OnDevice on_device(context);
+  return check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, bytes, rows, cudaMemcpyDefault,
+                                 stream_of(context)),
+               "a copy of rows");
 }
 
 cw_status zero(const cw_context *context, void *memory, size_t bytes) {
@@ -121,10 +159,11 @@ cw_status zero(const cw_context *context, void *memory, size_t bytes) {
   return check(cudaMemsetAsync(memory, 0, bytes, stream_of(context)), "clearing memory");
 }
 
-constexpr cw_runtime kRuntime = {
-    count_devices,  current,     describe,           find_free_bytes, check_code, create_stream,
-    destroy_stream, synchronize, synchronize_device, allocate,        release,    locate,
-    copy,           zero};
+constexpr cw_runtime kRuntime = {count_devices,      current,       describe,       find_free_bytes,
+                                 check_code,         create_stream, destroy_stream, synchronize,
+                                 synchronize_device, allocate,      release,        locate,
+                                 create_event,       destroy_event, await_event,    record_event,
+                                 follow_event,       copy,          copy_rows,      zero};
 
 }  // namespace
 }  // namespace cw
