@@ -199,7 +199,6 @@ cw_status cw_schedule_build(cw_arena *arena, const cw_polynomials *polynomials,
                             cw_schedule_shape shape, cw_schedule *schedule) {
   *schedule = (cw_schedule){.species = polynomials->species,
                             .slots = polynomials->slots,
-
                             .outputs = polynomials->outputs};
   scheduler s = {.shape = shape, .schedule = schedule};
   place_products(&s, arena, polynomials);

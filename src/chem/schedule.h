@@ -3,8 +3,8 @@
  *
  *   1. each distinct product of items becomes a further item;
  *   2. each sum is cut into pieces, and pieces of like length run side by side in a slice, each
- *      giving an item in the place of the species and slots; a next level adds up the pieces of the
- * long sums;
+ *      giving an item in the place of the species and slots; a next level adds up the pieces of
+ *      the long sums;
  *   3. each output is one coefficient times one item. */
 #ifndef CELLWISE_CHEM_SCHEDULE_H
 #define CELLWISE_CHEM_SCHEDULE_H

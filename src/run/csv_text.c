@@ -5,8 +5,7 @@
 #include "core/numeric.h"
 #include "io/number.h"
 
-/* Searches a piece at a time, so that a text with only one kind of line end is not crossed whole.
- */
+/* Searches piece by piece, so that a text with only one kind of line end is not crossed whole. */
 static const char *find_line_end(const char *at, const char *limit) {
   enum { PIECE = 256 };
   for (; at < limit; at += cw_min(PIECE, limit - at)) {

@@ -76,12 +76,15 @@ cw_status cw_results_open(cw_results *results, const char *path) {
   return CW_OK;
 }
 
+static bool is_large(const cw_results *results) {
+  return results->grid->total * results->columns.count >= ERRAND_VALUES;
+}
+
 static void copy_values(cw_results *results, const double *y) {
   const cw_grid *grid = results->grid;
   const cw_selection columns = results->columns;
   const cw_strides to = results->strides;
-#pragma omp parallel for num_threads( \
-    cw_context_threads(results->context)) if (grid->total * columns.count >= ERRAND_VALUES)
+#pragma omp parallel for num_threads(cw_context_threads(results->context)) if (is_large(results))
   for (int64_t first = 0; first < grid->total; first += COPIED_CELLS)
     for (int32_t i = 0; i < columns.count; i++)
       for (int64_t cell = first; cell < cw_min(first + COPIED_CELLS, grid->total); cell++)
@@ -101,8 +104,7 @@ cw_status cw_results_write(cw_results *results, double time, const double *y) {
   CW_TRY(cw_errand_wait(&results->writing));
   results->time = time;
   copy_values(results, y);
-  const bool large = results->grid->total * results->columns.count >= ERRAND_VALUES;
-  return large && results->output.stream != stdout
+  return is_large(results) && results->output.stream != stdout
              ? cw_errand_start(&results->writing, write_values, results)
              : write_values(results);
 }

@@ -14,7 +14,8 @@
 #include "run/defaults.h"
 #include "run/grouping.h"
 
-static const int64_t DEFAULT_BUFFER_BYTES = INT64_C(1) << 31;
+/* For outputs computed ahead; CVODE restarts when they are used up. */
+static const int64_t BUFFER_BYTES = INT64_C(1) << 31;
 
 /* A GPU takes a step about as fast as this many threads of the CPU back end. */
 enum { THREADS_PER_GPU = 64, LEAST_PATIENCE = 3 };
@@ -60,7 +61,6 @@ static cw_status check_options(cw_run_info *info) {
   if (options->share.step == 0) options->share.step = 1;
   if (options->threads == 0) options->threads = omp_get_max_threads();
   if (options->tenants == 0) options->tenants = 1;
-  if (options->buffer_bytes == 0) options->buffer_bytes = DEFAULT_BUFFER_BYTES;
   return CW_OK;
 }
 
@@ -108,7 +108,7 @@ static bool regroups(const cw_run *run) {
 static cw_status make_buffers(cw_run *run) {
   const cw_run_options *options = &run->info.options;
   const int64_t numbers = run->grid.cells * run->grid.info.species;
-  const int64_t fitting = options->buffer_bytes / (int64_t)sizeof(double) / (numbers + 1);
+  const int64_t fitting = BUFFER_BYTES / (int64_t)sizeof(double) / (numbers + 1);
   run->capacity =
       options->restart || regroups(run) ? 0 : cw_max(0, cw_min(fitting, run->info.outputs - 2));
   run->times = cw_arena_take(&run->arena, CW_HOST, run->capacity, sizeof(double));

@@ -30,10 +30,9 @@ typedef struct {
   cw_backend backend;
   int32_t device;
   int32_t threads;
-  int32_t tenants;      /* processes that share the device's memory */
-  int64_t group;        /* cells that share a CVODE */
-  int32_t streams;      /* groups in flight on a GPU */
-  int64_t buffer_bytes; /* for outputs computed ahead; CVODE restarts when they are used up */
+  int32_t tenants; /* processes that share the device's memory */
+  int64_t group;   /* cells that share a CVODE */
+  int32_t streams; /* groups in flight on a GPU */
   FILE *progress;
   cw_ranks *ranks; /* if not NULL, the run stops once one of them has failed */
 } cw_run_options;

@@ -25,8 +25,7 @@ bool cw_has_twilight(double offset, double from, double to);
 /* Whether the cells need stages between the two times. If so, it readies the first. */
 bool cw_stages_begin(cw_stages *stages, double from, double to);
 
-/* Sets up the next stage on the way to `end`. Returns its length, or 0 if all cells have arrived.
- */
+/* Sets up the next stage on the way to `end`. Returns its length, or 0 once all are there. */
 double cw_stages_next(cw_stages *stages, double end);
 
 /* The cells' mean time at `clock` seconds into the stage. */
