@@ -51,7 +51,6 @@ typedef struct {
   const char *details;       /* for --help; may be NULL */
   const char *extensions;    /* that --output takes: ".npy|.mtx"; NULL saves the report as .json */
   const cli_option *options; /* ends with {0}; may be NULL */
-  bool opens_context;        /* `run` calls cli_open_context itself */
   /* An error is printed from cw_last_error, and makes the exit status 2. */
   cw_status (*run)(cli_call *call);
 } cli_command;

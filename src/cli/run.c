@@ -325,6 +325,5 @@ const cli_command cli_run_command = {
         "divide the cells, and write one output.",
     .extensions = ".csv|.nc|.nc4|.cdf",
     .options = options,
-    .opens_context = true,
     .run = run_run,
 };

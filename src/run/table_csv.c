@@ -151,6 +151,7 @@ static cw_status check_marks(const reader *in, unsigned marks) {
 static cw_status read_rows(const reader *in, const cw_line *lines, int64_t rows) {
   int64_t first_bad = rows;
   unsigned marks = 0;
+  // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): it is blind to OpenMP
   const int64_t threads = cw_min(in->tables->threads, rows / ROWS_PER_THREAD + 1);
 #pragma omp parallel for num_threads(threads) reduction(min : first_bad) reduction(| : marks)
   for (int64_t row = 0; row < rows; row++)
