@@ -10,6 +10,7 @@
 
 #include "chem/mechanism.h"
 #include "core/error.h"
+#include "core/order.h"
 
 enum { SAMPLES = 5, COPY_BYTES = 1 << 28 };
 
@@ -48,10 +49,6 @@ static cw_status jacobian(bench *b) {
   return cw_kinetics_jacobian(b->kinetics, &b->state, b->output, b->state.strides);
 }
 
-static int rising(const void *a, const void *b) {
-  return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The median time of a call, in ns. Calls are queued back to back, for 0.5 ms or more a sample. */
 static cw_status measure(bench *b, job *call, double *ns) {
   double samples[SAMPLES];
@@ -67,8 +64,7 @@ static cw_status measure(bench *b, job *call, double *ns) {
     if (taken >= 0) samples[taken] = sample / calls;
     taken++;
   }
-  qsort(samples, SAMPLES, sizeof *samples, rising);
-  *ns = samples[SAMPLES / 2];
+  *ns = cw_median(samples, SAMPLES);
   return CW_OK;
 }
 

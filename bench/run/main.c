@@ -2,6 +2,7 @@
  *
  *   bench_run saprc99|ts1 FOLDER CELLS SAMPLED BACKEND:SOLVER:RTOL[:GROUP[:STREAMS]]...
  *
+ * "leftovers" are the seconds spent on cells that large groups gave up.
  * FOLDER holds the mechanism's files. The grid is left in ./grid.csv, to time `cellwise run` on. */
 #include <math.h>
 #include <stdlib.h>
@@ -46,8 +47,7 @@ typedef struct {
   cw_arena arena;
 } bench;
 
-/* Cells in no order: 250 to 310 K, any time of day, and pollutants at 0.05 to 10 times the files'.
- */
+/* Cells in no order: 250 to 310 K, any time of day, pollutants at 0.05 to 10 times the files'. */
 static cw_status write_grid(const scenario *chosen, const cw_grid *base, int64_t cells) {
   FILE *file = fopen("grid.csv", "w");
   CW_REQUIRE(file, "cannot write grid.csv");
@@ -104,11 +104,11 @@ static cw_status measure(bench *state, const char *trial, cw_run_options options
     state->baseline_seconds = cost.seconds / cells;
     state->baseline_error = error;
   }
-  printf("%-28s %7.0f %8.3f %8.1f %8.2f %9.2e%c %6.0f %6.0f %6.0f %6.0f\n", trial, cells,
+  printf("%-28s %7.0f %8.3f %8.1f %8.2f %9.2e%c %6.0f %6.0f %6.0f %6.0f %9.3f\n", trial, cells,
          cost.seconds, 1e6 * cost.seconds / cells, state->baseline_seconds * cells / cost.seconds,
          error, error <= state->baseline_error ? ' ' : '!', (double)cost.effort.steps / cells,
          (double)cost.effort.solves / cells, (double)cost.effort.setups / cells,
-         (double)cost.effort.jacobians / cells);
+         (double)cost.effort.jacobians / cells, cost.seconds_on_leftovers);
   fflush(stdout);
   cw_arena_release(&state->arena, sample.values);
   return CW_OK;
@@ -153,8 +153,8 @@ static cw_status run_all(bench *state, int count, char **words) {
   cw_sample_cost cost;
   CW_TRY(cw_sample_run(&state->tables, options, false, &state->reference, &cost));
 
-  printf("%-28s %7s %8s %8s %8s %9s  %6s %6s %6s %6s\n", "run", "cells", "seconds", "us/cell",
-         "speed-up", "error", "steps", "solves", "setups", "Jac.");
+  printf("%-28s %7s %8s %8s %8s %9s  %6s %6s %6s %6s %9s\n", "run", "cells", "seconds", "us/cell",
+         "speed-up", "error", "steps", "solves", "setups", "Jac.", "leftovers");
   options = state->options;
   options.solver = CW_RUN_KLU;
   options.rtol = BASELINE_RTOL;

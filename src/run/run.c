@@ -202,19 +202,30 @@ static cw_status sort_cells(cw_run *run, int64_t per_group, cw_cell_list *list) 
                        run->info.options.threads, list);
 }
 
-/* Cells whose group fails or is given up fall through to smaller groups, and at last go alone. */
+/* The cells of a group that fails go alone. */
+static cw_status sweep_in_small_groups(cw_run *run) {
+  CW_TRY(cw_crew_sweep(&run->small, &run->leg, run->small.size, &run->queue));
+  return cw_crew_sweep(&run->small, &run->leg, 1, &run->queue);
+}
+
+/* The cells of a group that fails or is given up go in small groups. */
+static cw_status sweep_in_large_groups(cw_run *run) {
+  CW_TRY(cw_crew_sweep(&run->large, &run->leg, run->large.size, &run->queue));
+  if (run->queue.count == 0) return CW_OK;
+  const double began = omp_get_wtime();
+  CW_TRY(sort_cells(run, run->small.size, &run->queue));
+  CW_TRY(sweep_in_small_groups(run));
+  run->info.seconds_on_leftovers += omp_get_wtime() - began;
+  return CW_OK;
+}
+
 static cw_status take_leg(cw_run *run) {
   const cw_leg *leg = &run->leg;
   plan_leg(run);
   const cw_run_options *options = &run->info.options;
   if (leg->start == options->start) CW_TRY(sort_cells(run, options->group, &run->sorted));
   cw_queue_cells(&run->grid, run->sorted, leg->start, leg->stop, &run->queue);
-  if (run->large.workers) {
-    CW_TRY(cw_crew_sweep(&run->large, leg, run->large.size, &run->queue));
-    if (run->queue.count) CW_TRY(sort_cells(run, run->small.size, &run->queue));
-  }
-  CW_TRY(cw_crew_sweep(&run->small, leg, run->small.size, &run->queue));
-  CW_TRY(cw_crew_sweep(&run->small, leg, 1, &run->queue));
+  CW_TRY(run->large.workers ? sweep_in_large_groups(run) : sweep_in_small_groups(run));
   blank_failures(leg);
   return cw_grid_apply(&run->grid, leg->stop);
 }

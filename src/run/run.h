@@ -40,9 +40,10 @@ typedef struct {
 typedef struct {
   cw_run_options options; /* with what was chosen in place of the defaults */
   const cw_grid *grid;
-  int64_t outputs;  /* the start included */
-  cw_effort effort; /* summed over the cells */
-  double seconds;   /* spent in cw_run_next */
+  int64_t outputs;             /* the start included */
+  cw_effort effort;            /* summed over the cells */
+  double seconds;              /* spent in cw_run_next */
+  double seconds_on_leftovers; /* of those, on cells that large groups gave up */
 } cw_run_info;
 
 /* The tables must outlive the run. */

@@ -60,7 +60,8 @@ cw_status cw_sample_run(const cw_tables *tables, cw_run_options options, bool wh
     status = cw_run_next(run, &time, &y);
     if (status == CW_OK) add_cells(sample, y, whole ? sample->step : 1);
   }
-  *cost = (cw_sample_cost){info->grid->cells, info->seconds, info->effort};
+  *cost =
+      (cw_sample_cost){info->grid->cells, info->seconds, info->seconds_on_leftovers, info->effort};
   cw_run_destroy(run);
   return status;
 }

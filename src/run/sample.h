@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
   int64_t cells; /* that were integrated */
   double seconds;
+  double seconds_on_leftovers;
   cw_effort effort;
 } cw_sample_cost;
 
