@@ -77,9 +77,9 @@ CW_TEAM cw_lanes cw_multiply_group(const cw_cell *c, int32_t first, cw_lanes sum
   for (int32_t k = 0; k < c->group; k++) {
     const uint32_t piece = c->pieces[(first + k) * c->pitch];
     sum = k == 0 ? parts[0] : sum + parts[k];
-    if (cw_half(piece, CW_SUM_HALF) == CW_NO_SUM) continue;
-    *cw_look_up(c, c->sums, piece, CW_SUM_HALF) = sum;
-    sum = cw_all(0);
+    cw_lanes *file =
+        cw_look_up(c, c->sums, piece, CW_SUM_HALF); /* found first, to spare a branch */
+    if (piece < (uint32_t)CW_NO_SUM << 16) *file = sum, sum = cw_all(0);
   }
   return sum;
 }
