@@ -51,6 +51,7 @@ CW_TEAM int32_t cw_find_path(const cw_pattern *pattern, const cw_factor_bench *b
   CW_SHARE (j, 0, n) distances[j] = CW_UNREACHED, bench->column_done[j] = false;
   cw_barrier();
   for (int32_t reached = 0;;) {
+    CW_ROLLED
     CW_SHARE (at, pattern->row_starts[row], pattern->row_starts[row + 1]) {
       const int32_t j = bench->columns[at];
       const int32_t distance =
@@ -60,6 +61,7 @@ CW_TEAM int32_t cw_find_path(const cw_pattern *pattern, const cw_factor_bench *b
     }
     cw_barrier();
     uint64_t best = 0; /* the nearest, and of those a free one */
+    CW_ROLLED
     CW_SHARE (j, 0, n) {
       const uint64_t key = (uint64_t)(CW_UNREACHED - distances[j]) << 32 |
                            (uint64_t)(bench->row_of[j] == CW_UNMATCHED) << 16 | j;

@@ -39,47 +39,53 @@ CW_TEAM uint64_t cw_choose_column(int32_t n, const cw_factor_bench *bench) {
   return cw_greatest(best);
 }
 
-/* The row with the column's largest remaining entry, the matched one counting `favour` times. */
+/* The row with the column's largest remaining entry, the matched one counting `favour` times. That
+ * one usually wins, which is quicker to confirm than to find. */
 CW_TEAM uint64_t cw_choose_row(int32_t n, const cw_factor_bench *bench, int32_t j, double favour) {
-  uint64_t best = 0;
+  const double *column = bench->dense + j * n;
+  const int32_t row = bench->row_of[j];
+  const uint64_t matched = bench->row_done[row] ? 0 : cw_candidate(favour * column[row], row);
+  uint64_t best = matched;
+  CW_ROLLED
   CW_SHARE (i, 0, n) {
-    const double weight = i == bench->row_of[j] ? favour : 1;
-    const uint64_t candidate = cw_candidate(weight * bench->dense[j * n + i], i);
+    const uint64_t candidate = cw_candidate(column[i], i);
     if (!bench->row_done[i] && candidate > best) best = candidate;
   }
-  return cw_greatest(best);
+  return cw_anyone(best != matched) ? cw_greatest(best) : matched;
 }
 
-/* U is applied backwards, so its updates are filed from the back, each pivot after its column. */
-CW_TEAM void cw_file_upper(int32_t n, const cw_berth *berth, const cw_factor_bench *bench,
-                           double value, int32_t row, const cw_pivot_step *step) {
-  const cw_pivoted_update update = {value, (uint16_t)row, (uint16_t)step->row,
-                                    2 * (n - 1 - step->number) + (row != step->row)};
-  berth->updates[n * n - 1 - cw_increase(&bench->counts[CW_UPPER_COUNT], 1)] = update;
+/* Files an entry of the pivot's column in the berth, and gives its number. U is applied backwards,
+ * so its updates are filed from the back, each pivot after its column. */
+CW_TEAM int32_t cw_file(int32_t n, const cw_berth *berth, const cw_factor_bench *bench, bool upper,
+                        double value, int32_t row, const cw_pivot_step *step) {
+  const int32_t at = cw_increase(&bench->counts[upper ? CW_UPPER_COUNT : CW_LOWER_COUNT], 1);
+  const cw_pivoted_update update = {
+      value, (uint16_t)row, (uint16_t)step->row,
+      upper ? 2 * (n - 1 - step->number) + (row != step->row) : step->number};
+  berth->updates[upper ? n * n - 1 - at : at] = update;
+  return at;
 }
 
-/* Files the pivot's column in the berth, and lists the rest of its row. Gives the largest entry of
- * that row that this member saw. */
+/* Files the pivot's column, and lists the rest of its row, from the two ends of the team. Gives the
+ * largest entry of that row that this member saw. */
 CW_TEAM uint64_t cw_list_step(int32_t n, const cw_berth *berth, const cw_factor_bench *bench,
                               const cw_pivot_step *step, int32_t first_lower) {
   uint64_t largest = 0;
+  CW_ROLLED
+  for (int32_t j = cw_members() - 1 - cw_rank(); j < n; j += cw_members()) {
+    const double value = bench->dense[j * n + step->row];
+    if (value == 0 || bench->column_done[j]) continue;
+    if (cw_size_bits(value) > largest) largest = cw_size_bits(value);
+    if (j != step->column) bench->column_list[cw_increase(&bench->counts[CW_RIGHT_COUNT], 1)] = j;
+  }
+  CW_ROLLED
   CW_SHARE (i, 0, n) {
-    const double in_row = bench->dense[i * n + step->row];
-    double *in_column = &bench->dense[step->column * n + i];
-    if (in_row != 0 && !bench->column_done[i]) {
-      if (cw_size_bits(in_row) > largest) largest = cw_size_bits(in_row);
-      if (i != step->column) bench->column_list[cw_increase(&bench->counts[CW_RIGHT_COUNT], 1)] = i;
-    }
-    if (*in_column == 0 || i == step->row) continue;
-    if (bench->row_done[i]) {
-      cw_file_upper(n, berth, bench, *in_column, i, step);
-    } else {
-      const int32_t at = cw_increase(&bench->counts[CW_LOWER_COUNT], 1);
-      const cw_pivoted_update update = { *in_column *= step->inverse, (uint16_t)i,
-                                         (uint16_t)step->row, step->number};
-      berth->updates[at] = update;
-      bench->row_list[at - first_lower] = i;
-    }
+    double *entry = &bench->dense[step->column * n + i];
+    if (*entry == 0 || i == step->row) continue;
+    const bool upper = bench->row_done[i];
+    if (!upper) *entry *= step->inverse;
+    const int32_t at = cw_file(n, berth, bench, upper, *entry, i, step);
+    if (!upper) bench->row_list[at - first_lower] = i;
   }
   cw_barrier();
   return largest;
@@ -87,20 +93,25 @@ CW_TEAM uint64_t cw_list_step(int32_t n, const cw_berth *berth, const cw_factor_
 
 CW_TEAM void cw_update_rest(int32_t n, const cw_factor_bench *bench, const cw_pivot_step *step,
                             int32_t height, int32_t width) {
-  const int32_t down = (int32_t)cw_min(cw_members(), 8);
+  const uint32_t down = CW_AT_ONCE(8);
   const double *l = bench->dense + step->column * n;
+  CW_ROLLED
   for (int32_t k = cw_rank() / down; k < width; k += cw_members() / down) {
     double *column = bench->dense + bench->column_list[k] * n;
     const double u = column[step->row];
+    CW_ROLLED
     for (int32_t first = cw_rank() % down; first < height;
          first += CW_AT_ONCE(CW_UPDATE_BATCH) * down) {
       double sums[CW_UPDATE_BATCH];
       CW_EACH_IN_BATCH (b, CW_UPDATE_BATCH) {
-        const int32_t i = first + b * down < height ? bench->row_list[first + b * down] : step->row;
+        const int32_t i = first + b * (int32_t)down < height
+                              ? bench->row_list[first + b * (int32_t)down]
+                              : step->row;
         sums[b] = fma(-l[i], u, column[i]);
       }
       CW_EACH_IN_BATCH (b, CW_UPDATE_BATCH)
-        if (first + b * down < height) column[bench->row_list[first + b * down]] = sums[b];
+        if (first + b * (int32_t)down < height)
+          column[bench->row_list[first + b * (int32_t)down]] = sums[b];
     }
   }
 }
@@ -126,8 +137,9 @@ CW_TEAM bool cw_factor_pivoted(const cw_pattern *pattern, const int32_t *order,
   cw_spread_matrix(pattern, berth, bench);
   uint64_t largest = 0;
   int32_t k = 0;
-  for (int32_t first_lower = 0; k < n; k++) {
-    const uint64_t column = order ? cw_candidate(1, order[k]) : cw_choose_column(n, bench);
+  for (int32_t first_lower = 0, next = order ? order[0] : 0; k < n; k++) {
+    const uint64_t column = order ? cw_candidate(1, next) : cw_choose_column(n, bench);
+    if (order) next = cw_constant(order, k + 1, n);
     const uint64_t row = column ? cw_choose_row(n, bench, cw_index_of(column), order ? 8 : 1) : 0;
     if (!row) break;
     cw_pivot_step step = {k, cw_index_of(row), cw_index_of(column), 0};
@@ -137,8 +149,8 @@ CW_TEAM bool cw_factor_pivoted(const cw_pattern *pattern, const int32_t *order,
     const int32_t height = bench->counts[CW_LOWER_COUNT] - first_lower;
     cw_update_rest(n, bench, &step, height, bench->counts[CW_RIGHT_COUNT]);
     first_lower += height;
-    if (cw_rank() == 0) {
-      cw_file_upper(n, berth, bench, -step.inverse, step.row, &step);
+    if (cw_rank() == cw_members() - 1) {
+      cw_file(n, berth, bench, true, -step.inverse, step.row, &step);
       berth->pivot_rows[step.column] = step.row;
       bench->row_done[step.row] = bench->column_done[step.column] = true;
     }
