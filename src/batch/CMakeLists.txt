@@ -2,8 +2,8 @@ cellwise_sources(batch/solver.c batch/reports.c batch/choice.c batch/engine.c ba
                  batch/packing.c batch/direct.c batch/iterative.c
                  cpu/batch/backend.c cpu/batch/sharing.c cpu/batch/portable.c)
 if(CELLWISE_CUDA)
-  cellwise_sources(device/batch/shapes.c device/batch/factor.cu device/batch/solve.cu
-                   device/batch/krylov.cu)
+  cellwise_sources(device/batch/shapes.c device/batch/factor.cu device/batch/factor_alone.cu
+                   device/batch/solve.cu device/batch/krylov.cu)
 endif()
 
 # The CPU kernels are compiled once for each instruction set, and chosen at run time.
@@ -17,6 +17,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
                                 PROPERTIES COMPILE_OPTIONS "${flags_${set}}")
   endforeach()
 endif()
-set_source_files_properties(../device/batch/factor.cu ../device/batch/solve.cu
+set_source_files_properties(../device/batch/factor.cu ../device/batch/factor_alone.cu
+                            ../device/batch/solve.cu
                             ../device/batch/krylov.cu TARGET_DIRECTORY cellwise_objects
                             PROPERTIES COMPILE_OPTIONS $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-fmad=false>)

@@ -21,8 +21,10 @@ typedef struct {
 } cw_crowd;
 
 typedef struct {
-  int32_t tile; /* the most cells that are factored together */
+  int32_t tile;    /* the most cells that are factored together */
+  int32_t members; /* that share a cell's work */
   cw_bundle_shape bundles;
+  int32_t tiles_ahead;  /* on the GPU: of the one whose values a block prefetches */
   int32_t solve_width;  /* see cw_order_stream */
   int64_t cached_bytes; /* larger factors are stored past the caches */
   int32_t rescue_teams;
@@ -47,7 +49,12 @@ typedef struct {
   cw_pattern pattern;
   const int32_t *order;
   int32_t slots;
-  int32_t zero;           /* the zero slot */
+  int32_t given_slots;        /* as in the structure */
+  int32_t constants;          /* as in the structure */
+  const int32_t *entry_slots; /* as in the structure */
+  const int32_t *pivot_slots; /* of each species */
+  const char *loads, *stores; /* the slots of the given entries and of the stream, dealt */
+  cw_tail tail;
   cw_bundles bundles;     /* or, if there are none, */
   cw_structure structure; /* this */
   cw_stream stream;

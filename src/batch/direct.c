@@ -34,30 +34,58 @@ static void keep_structure(cw_engine *engine, cw_structure *lu) {
   CW_KEEP_TABLE(engine, lu->word_starts, n * cw_words_for(n));
 }
 
+static cw_status keep_slots(cw_engine *engine, const cw_structure *lu, cw_arena *scratch) {
+  cw_lu_job *job = &engine->lu;
+  int32_t *pivot_slots = CW_NEW(scratch, int32_t, lu->species);
+  CW_TRY(scratch->status);
+  for (int32_t i = 0; i < lu->species; i++)
+    pivot_slots[i] = lu->entry_slots[engine->plan->pattern.diagonal[i]];
+  job->tail = lu->tail;
+  job->given_slots = lu->given_slots;
+  job->entry_slots = lu->entry_slots;
+  job->pivot_slots = pivot_slots;
+  CW_KEEP_TABLE(engine, job->entry_slots, engine->plan->pattern.entries);
+  CW_KEEP_TABLE(engine, job->pivot_slots, lu->species);
+  return CW_OK;
+}
+
+static cw_status keep_dealt(cw_engine *engine, const int32_t *slots, int32_t count,
+                            cw_arena *scratch, const char **records) {
+  const cw_lu_shape *shape = &engine->lu.shape;
+  CW_TRY(cw_deal_slots(slots, count, shape->members, shape->bundles, scratch, records));
+  CW_KEEP_TABLE(engine, *records,
+                cw_count_records(count, shape->members) * cw_record_bytes(shape->bundles));
+  return CW_OK;
+}
+
 static cw_status make_tables(cw_engine *engine, cw_arena *scratch) {
   const cw_plan *plan = engine->plan;
   cw_lu_job *job = &engine->lu;
   cw_structure lu;
   CW_TRY(cw_find_structure(plan, scratch, &lu));
-  cw_program program = {.slots = lu.entries, .zero = lu.entries};
-  const bool programmed = cw_fits_program(plan);
-  if (programmed) CW_TRY(cw_write_program(plan, &lu, scratch, &program));
+  cw_program program = {.slots = lu.slot_count};
+  const bool programmed = cw_fits_program(&lu);
+  if (programmed) CW_TRY(cw_write_program(&lu, scratch, &program));
   job->slots = program.slots;
-  job->zero = program.zero;
+  job->constants = lu.constants;
   job->shape = engine->backend->shape_lu(&engine->context, plan, program.slots);
+  CW_TRY(keep_slots(engine, &lu, scratch));
 
   if (programmed) {
     cw_bundles *bundles = &job->bundles;
-    CW_TRY(cw_deal_bundles(&program, job->shape.bundles, scratch, bundles));
-    CW_KEEP_TABLE(engine, bundles->bundles, bundles->count);
-    CW_KEEP_TABLE(engine, bundles->operations, (int64_t)bundles->count * job->shape.bundles.size);
+    const cw_bundle_shape shape = job->shape.bundles;
+    CW_TRY(cw_deal_bundles(&program, shape, scratch, bundles));
+    const int64_t count = (int64_t)bundles->count * shape.workers;
+    CW_KEEP_TABLE(engine, bundles->bundles, count);
+    CW_KEEP_TABLE(engine, bundles->instructions, count * shape.size * cw_record_bytes(shape));
   } else {
     job->structure = lu;
     keep_structure(engine, &job->structure);
   }
   CW_TRY(cw_order_stream(plan, &lu, job->shape.solve_width, scratch, &job->stream));
   CW_KEEP_TABLE(engine, job->stream.updates, job->stream.length);
-  CW_KEEP_TABLE(engine, job->stream.slots, job->stream.length);
+  CW_TRY(keep_dealt(engine, lu.entry_slots, plan->pattern.given, scratch, &job->loads));
+  CW_TRY(keep_dealt(engine, job->stream.slots, job->stream.length, scratch, &job->stores));
   CW_KEEP_TABLE(engine, job->stream.pivots, lu.species);
   keep_pattern(engine, job);
   return CW_OK;

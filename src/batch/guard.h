@@ -49,11 +49,13 @@ CW_TEAM cw_marks cw_tally_of(cw_marks excess) {
 }
 
 /* Numbers of this `size` have added up to `sum`. */
+CW_ANY_WIDTH
 CW_TEAM void cw_weigh_sum(cw_lanes size, cw_lanes sum, cw_marks *losses) {
-  const cw_marks loss = cw_greater(cw_marks_of(size) - cw_marks_of(sum),
-                                   cw_all_marks(CW_ORDINARY_LOSS * CW_MARK_BIT));
+  const cw_marks zero = {0};
+  const cw_marks loss =
+      cw_greater(cw_marks_of(size) - cw_marks_of(sum), zero + CW_ORDINARY_LOSS * CW_MARK_BIT);
   *losses = cw_lesser(*losses + (loss >> CW_TALLY_SHIFT) - CW_ORDINARY_LOSS * CW_TALLY_BIT,
-                      cw_all_marks(CW_MOST_TALLIED * CW_TALLY_BIT));
+                      zero + CW_MOST_TALLIED * CW_TALLY_BIT);
 }
 
 /* `pivot` is -1 / u. */

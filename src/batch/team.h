@@ -14,6 +14,8 @@
 #define CW_UNROLL _Pragma("unroll")
 #define CW_ROLLED _Pragma("unroll 1")
 #define CW_AT_ONCE(loads) (loads)
+/* Before a function that serves lanes of any width. */
+#define CW_ANY_WIDTH template <class cw_lanes, class cw_marks = void>
 
 CW_TEAM int32_t cw_rank(void) {
   return (int32_t)threadIdx.x;
@@ -36,6 +38,10 @@ CW_TEAM uint64_t cw_greatest_in_warp(unsigned long long mine) {
   return mine;
 #endif
 }
+/* Of a tile, for something on which all members that hold a cell agree. */
+CW_TEAM bool cw_any_cell(bool mine) {
+  return __any_sync(~0U, mine);
+}
 /* These two are barriers as well. */
 CW_TEAM bool cw_anyone(bool mine) {
   return __syncthreads_or(mine);
@@ -49,9 +55,9 @@ CW_TEAM uint64_t cw_greatest(uint64_t mine) {
   __syncthreads();
   return cw_greatest_in_warp(mine);
 }
-/* Reads a table that no kernel writes; past its `length`, gives 0. */
+/* Reads a table; past its `length`, gives its last item. */
 CW_TEAM int32_t cw_constant(const int32_t *table, int32_t at, int32_t length) {
-  return at < length ? __ldg(table + at) : 0;
+  return table[min(at, length - 1)];
 }
 /* Updates that members may make at once. An increase gives the value before it. */
 CW_TEAM int32_t cw_increase(int32_t *value, int32_t by) {
@@ -68,9 +74,10 @@ CW_TEAM int32_t cw_draw(int32_t *counter) {
 #else
 
 #define CW_TEAM CW_INLINE
-#define CW_UNROLL
+#define CW_UNROLL _Pragma("GCC unroll 8")
 #define CW_ROLLED
 #define CW_AT_ONCE(loads) 1
+#define CW_ANY_WIDTH
 
 CW_TEAM int32_t cw_rank(void) {
   return 0;
@@ -79,6 +86,9 @@ CW_TEAM int32_t cw_members(void) {
   return 1;
 }
 CW_TEAM void cw_barrier(void) {}
+CW_TEAM bool cw_any_cell(bool mine) {
+  return mine;
+}
 CW_TEAM bool cw_anyone(bool mine) {
   return mine;
 }

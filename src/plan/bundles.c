@@ -1,158 +1,117 @@
 #include "plan/bundles.h"
 
-#include <string.h>
-
 #include "core/error.h"
-#include "plan/sort.h"
 
-enum {
-  KINDS = 3 * (CW_TERMS + 1),
-  FIELDS = 2 + 2 * CW_TERMS,
-  MAX_BANKS = 8,
-  WINDOW = 48, /* the candidates tried for each place in a bundle */
-};
-
-/* What a group of neighbouring operations asks of the banks, field by field. A field takes as many
- * passes as its deepest bank holds different slots. */
 typedef struct {
-  uint16_t slot[FIELDS][MAX_BANKS]; /* the latest, plus one */
-  uint8_t depth[FIELDS][MAX_BANKS];
-  uint8_t cost[FIELDS][MAX_BANKS]; /* of one more: little, unless it adds a pass */
-  uint8_t passes[FIELDS];
-  int32_t mask;
-  int32_t zero;
-} claims;
+  int32_t next;   /* bundle */
+  int32_t passed; /* barriers */
+  int32_t load;   /* bundles in the present step */
+} worker;
 
-/* Orders a step so that bundles are alike and the slow reciprocals start first. */
-static int32_t kind_of(const cw_instruction *operation, int32_t zero) {
-  const int32_t terms = cw_count_terms(operation, zero);
-  if (operation->pivot == CW_INVERT) return CW_TERMS - terms;
-  return CW_TERMS + 1 + 2 * (CW_TERMS - terms) + (operation->pivot == CW_NO_SLOT);
+typedef struct {
+  const cw_program *program;
+  cw_bundle_shape shape;
+  worker *workers;
+  cw_bundle *bundles; /* NULL while they are only counted */
+  char *instructions;
+} dealer;
+
+static void set_field(char *records, cw_bundle_shape shape, int64_t record, int field,
+                      int32_t slot) {
+  if (shape.narrow)
+    ((int16_t *)records)[record * CW_FIELDS + field] = (int16_t)slot;
+  else
+    ((int32_t *)records)[record * CW_FIELDS + field] = slot;
 }
 
-static bool is_free(const claims *group, int32_t field, int32_t slot) {
-  return (slot >= CW_INVERT) | (slot == group->zero) |
-         (group->slot[field][slot & group->mask] == slot + 1);
-}
-
-static int32_t clash(const claims *group, int32_t field, int32_t slot) {
-  return !is_free(group, field, slot) * group->cost[field][slot & group->mask];
-}
-
-static void claim(claims *group, int32_t field, int32_t slot) {
-  if (is_free(group, field, slot)) return;
-  uint8_t *depth = group->depth[field];
-  group->slot[field][slot & group->mask] = slot + 1;
-  group->passes[field] = cw_max(group->passes[field], ++depth[slot & group->mask]);
-  for (int32_t bank = 0; bank <= group->mask; bank++)
-    group->cost[field][bank] = depth[bank] < group->passes[field] ? depth[bank] : MAX_BANKS;
-}
-
-/* Turns each product the way round that clashes least, and gives the clashes that remain. */
-static int32_t orient(const claims *group, cw_instruction *operation) {
-  int32_t total = 2 * clash(group, 0, operation->target) + clash(group, 1, operation->pivot);
-  for (int32_t t = 0; t < CW_TERMS; t++) {
-    const uint16_t one = operation->terms[t][0];
-    const uint16_t other = operation->terms[t][1];
-    const int32_t kept = clash(group, 2 + 2 * t, one) + clash(group, 3 + 2 * t, other);
-    const int32_t turned = clash(group, 2 + 2 * t, other) + clash(group, 3 + 2 * t, one);
-    if (turned < kept) operation->terms[t][0] = other, operation->terms[t][1] = one;
-    total += turned < kept ? turned : kept;
+/* The instruction that takes a sum's terms from `first` on. */
+static void write_instruction(const dealer *d, int64_t at, const cw_sum *sum, int32_t first) {
+  const int32_t zero = d->program->constants + CW_ZERO_SLOT;
+  const int32_t minus_one = d->program->constants + CW_MINUS_ONE_SLOT;
+  set_field(d->instructions, d->shape, at, CW_TARGET, sum->target);
+  set_field(d->instructions, d->shape, at, CW_PIVOT, sum->pivot >= 0 ? sum->pivot : minus_one);
+  for (int t = 0; t < CW_TERMS; t++) {
+    const cw_term term = first + t < sum->count ? sum->terms[first + t] : (cw_term){zero, zero};
+    set_field(d->instructions, d->shape, at, CW_FACTORS + 2 * t, term.left);
+    set_field(d->instructions, d->shape, at, CW_FACTORS + 2 * t + 1, term.right);
   }
-  return total;
 }
 
-/* Reorders independent operations, greedily, so that neighbours use different banks. */
-static void spread_over_banks(cw_instruction *operations, int32_t count, int32_t banks,
-                              int32_t zero) {
-  claims group = {0};
-  for (int32_t at = 0; at < count; at++) {
-    if (at % banks == 0) group = (claims){.mask = banks - 1, .zero = zero};
-    int32_t best = at;
-    int32_t least = INT32_MAX;
-    for (int32_t tried = at; tried < count && tried < at + WINDOW && least > 0; tried++) {
-      const int32_t clashes = orient(&group, &operations[tried]);
-      if (clashes < least) least = clashes, best = tried;
+/* Gives a worker the bundles that do `count` sums side by side. */
+static void give(const dealer *d, worker *to, int32_t step, const cw_sum *sums, int32_t count) {
+  int32_t terms = 0;
+  int ending = CW_ENDS;
+  for (int32_t k = 0; k < count; k++) {
+    terms = (int32_t)cw_max(terms, sums[k].count);
+    ending |= sums[k].pivot == CW_INVERT ? CW_INVERTS : sums[k].pivot >= 0 ? CW_SCALES : 0;
+  }
+  for (int32_t first = 0; first == 0 || first < terms; first += CW_TERMS, to->next++, to->load++) {
+    if (!d->bundles) continue;
+    const int flags = (first == 0 ? CW_STARTS : 0) | (first + CW_TERMS >= terms ? ending : 0);
+    d->bundles[to->next] =
+        (cw_bundle){step + 1 - to->passed, count, cw_min(terms - first, CW_TERMS) | flags};
+    to->passed = step + 1;
+    for (int32_t k = 0; k < count; k++)
+      write_instruction(d, (int64_t)to->next * d->shape.size + k, &sums[k], first);
+  }
+}
+
+/* Of the `most` sums here, those that can share a bundle: all invert, or none does. */
+static int32_t count_alike(const cw_sum *sums, int32_t most) {
+  int32_t count = 1;
+  while (count < most && (sums[count].pivot == CW_INVERT) == (sums->pivot == CW_INVERT)) count++;
+  return count;
+}
+
+/* The one with the least to do in this step and, among those, the one that has rested longest. */
+static worker *choose_worker(const dealer *d, int32_t *turn) {
+  int32_t best = *turn;
+  for (int32_t k = 1; k < d->shape.workers; k++) {
+    const int32_t other = (*turn + k) % d->shape.workers;
+    if (d->workers[other].load < d->workers[best].load) best = other;
+  }
+  *turn = (best + 1) % d->shape.workers;
+  return &d->workers[best];
+}
+
+static void deal(const dealer *d) {
+  const cw_program *program = d->program;
+  for (int32_t step = 0, turn = 0; step < program->steps; step++) {
+    const int32_t end = program->starts[step + 1];
+    for (int32_t w = 0; w < d->shape.workers; w++) d->workers[w].load = 0;
+    for (int32_t at = program->starts[step], count; at < end; at += count) {
+      count = count_alike(program->sums + at, (int32_t)cw_min(d->shape.size, end - at));
+      give(d, choose_worker(d, &turn), step, program->sums + at, count);
     }
-    const cw_instruction chosen = operations[best];
-    memmove(operations + at + 1, operations + at, (best - at) * sizeof chosen);
-    operations[at] = chosen;
-    claim(&group, 0, chosen.target);
-    claim(&group, 1, chosen.pivot);
-    for (int32_t f = 0; f < 2 * CW_TERMS; f++) claim(&group, 2 + f, chosen.terms[f / 2][f % 2]);
   }
-}
-
-/* Lists the operations step by step, each step sorted by kind and then in the program's order. */
-static cw_status arrange(const cw_program *program, const cw_schedule *schedule, int32_t banks,
-                         cw_arena *scratch, cw_instruction *arranged) {
-  const int32_t count = program->graph.tasks;
-  int32_t *keys = CW_NEW(scratch, int32_t, count);
-  int32_t *sorted = CW_NEW(scratch, int32_t, count);
-  int32_t *starts = CW_NEW(scratch, int32_t, schedule->steps * KINDS + 1);
-  CW_TRY(scratch->status);
-  for (int32_t step = 0; step < schedule->steps; step++) {
-    for (int32_t at = schedule->starts[step]; at < schedule->starts[step + 1]; at++) {
-      const int32_t task = schedule->tasks[at];
-      keys[task] = step * KINDS + kind_of(&program->operations[task], program->zero);
-    }
-  }
-  cw_sort_by_key(count, NULL, keys, schedule->steps * KINDS, starts, sorted);
-  for (int32_t at = 0; at < count; at++) arranged[at] = program->operations[sorted[at]];
-  for (int32_t step = 0; step < schedule->steps && banks > 1; step++)
-    spread_over_banks(arranged + schedule->starts[step],
-                      schedule->starts[step + 1] - schedule->starts[step], banks, program->zero);
-  return CW_OK;
-}
-
-/* Copies up to `size` operations into a bundle, makes the rest idle, and gives its terms. */
-static uint16_t fill_bundle(const cw_instruction *from, int32_t count, int32_t size, int32_t zero,
-                            cw_instruction *to) {
-  cw_instruction idle = {.target = CW_NO_SLOT, .pivot = CW_NO_SLOT};
-  for (int32_t t = 0; t < CW_TERMS; t++) idle.terms[t][0] = idle.terms[t][1] = (uint16_t)zero;
-  int64_t terms = 0;
-  for (int32_t k = 0; k < size; k++) {
-    to[k] = k < count ? from[k] : idle;
-    terms = cw_max(terms, cw_count_terms(&to[k], zero));
-  }
-  return (uint16_t)terms;
-}
-
-static cw_status deal(const cw_program *program, cw_bundle_shape shape, cw_arena *scratch,
-                      cw_arena *arena, cw_bundles *dealt) {
-  cw_schedule schedule;
-  CW_TRY(cw_schedule_graph(program->graph, shape.width, scratch, &schedule));
-  cw_instruction *arranged = CW_NEW(scratch, cw_instruction, program->graph.tasks);
-  int32_t *passed = CW_NEW(scratch, int32_t, shape.workers);
-  CW_TRY(scratch->status);
-  CW_TRY(arrange(program, &schedule, shape.banks, scratch, arranged));
-
-  int32_t busy = 0;
-  for (int32_t step = 0; step < schedule.steps; step++)
-    busy += (int32_t)cw_divide_up(schedule.starts[step + 1] - schedule.starts[step], shape.size);
-  const int32_t count = busy + shape.workers;
-  cw_bundle *bundles = CW_NEW(arena, cw_bundle, count);
-  cw_instruction *operations = CW_NEW(arena, cw_instruction, (int64_t)count * shape.size);
-  CW_TRY(arena->status);
-
-  for (int32_t turn = 0, step = 0, at = 0; turn < count; turn++) {
-    const int32_t worker = turn % shape.workers;
-    const int32_t taken = turn < busy ? cw_min(shape.size, schedule.starts[step + 1] - at) : 0;
-    bundles[turn].barriers = (uint16_t)(step - passed[worker]);
-    bundles[turn].terms = fill_bundle(arranged + at, taken, shape.size, program->zero,
-                                      operations + (int64_t)turn * shape.size);
-    passed[worker] = step;
-    at += taken;
-    if (turn < busy && at == schedule.starts[step + 1]) step++;
-  }
-  *dealt = (cw_bundles){count, bundles, operations};
-  return CW_OK;
+  for (int32_t w = 0; w < d->shape.workers; w++) give(d, &d->workers[w], program->steps, NULL, 0);
 }
 
 cw_status cw_deal_bundles(const cw_program *program, cw_bundle_shape shape, cw_arena *arena,
                           cw_bundles *bundles) {
-  cw_arena scratch = {0};
-  const cw_status status = deal(program, shape, &scratch, arena, bundles);
-  cw_arena_free(&scratch);
-  return status;
+  dealer d = {.program = program, .shape = shape, .workers = CW_NEW(arena, worker, shape.workers)};
+  CW_TRY(arena->status);
+  deal(&d);
+  int32_t count = 0;
+  for (int32_t w = 0; w < shape.workers; w++)
+    count = (int32_t)cw_max(count, d.workers[w].next + CW_SPARE_BUNDLES);
+  for (int32_t w = 0; w < shape.workers; w++) d.workers[w] = (worker){.next = w * count};
+  d.bundles = CW_NEW(arena, cw_bundle, count * shape.workers);
+  d.instructions = CW_NEW(arena, char, cw_record_bytes(shape) * shape.size * count * shape.workers);
+  CW_TRY(arena->status);
+  deal(&d);
+  *bundles = (cw_bundles){count, d.bundles, d.instructions};
+  return CW_OK;
+}
+
+cw_status cw_deal_slots(const int32_t *slots, int32_t count, int32_t members, cw_bundle_shape shape,
+                        cw_arena *arena, const char **records) {
+  char *dealt = CW_NEW(arena, char, cw_count_records(count, members) * cw_record_bytes(shape));
+  CW_TRY(arena->status);
+  for (int32_t at = 0; at < count; at++) {
+    const int32_t turn = at / members;
+    set_field(dealt, shape, turn / CW_FIELDS * members + at % members, turn % CW_FIELDS, slots[at]);
+  }
+  *records = dealt;
+  return CW_OK;
 }

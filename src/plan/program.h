@@ -1,49 +1,44 @@
-/* The factorisation as a list of small operations on slots.
+/* The factorisation up to the tail, as steps of independent sums on slots.
  *
- * The program depends on the pattern alone and fixes the order of every sum. A back end may run its
- * operations in any order that the graph allows, and all get the same bits. */
+ * The program depends on the pattern alone and fixes the order of every sum, so all back ends get
+ * the same bits. */
 #ifndef CELLWISE_PLAN_PROGRAM_H
 #define CELLWISE_PLAN_PROGRAM_H
 
 #include <stdbool.h>
 
-#include "plan/schedule.h"
 #include "plan/structure.h"
 
 enum {
-  CW_TERMS = 3,        /* products per operation */
-  CW_NO_SLOT = 0xFFFF, /* as a target, do nothing; as a pivot, store the sum as it is */
-  CW_INVERT = 0xFFFE,  /* as a pivot, store -1 / sum */
+  CW_LONGEST_SUM = 6, /* a step lasts as long as its longest sum */
+  CW_NO_SLOT = -1,    /* as a pivot, store the sum as it is */
+  CW_INVERT = -2,     /* as a pivot, store -1 / sum */
 };
 
-/* sum = v[target] - v[terms[0][0]] v[terms[0][1]] - ...;  v[target] = -sum v[pivot].
- * So L has a unit diagonal, and U's diagonal is held as -1 / u. Unused terms name the zero slot. */
-typedef struct __attribute__((aligned(16))) {
-  uint16_t target;
-  uint16_t pivot;
-  uint16_t terms[CW_TERMS][2];
-} cw_instruction;
+typedef struct {
+  int32_t left, right;
+} cw_term;
 
-/* The slots past those of L + U: two constants, then partial sums. */
-enum { CW_ZERO_SLOT = 0, CW_MINUS_ONE_SLOT, CW_CONSTANT_SLOTS };
+/* sum = v[target] - v[left] v[right] - ...;  v[target] = -sum v[pivot].
+ * So L has a unit diagonal, and U's diagonal is held as -1 / u. */
+typedef struct {
+  int32_t target;
+  int32_t pivot;
+  int32_t count;
+  cw_term *terms;
+} cw_sum;
 
 typedef struct {
-  int32_t slots;
-  int32_t zero; /* the zero slot */
-  cw_instruction *operations;
-  cw_graph graph;
+  int32_t slots;     /* the structure's, and then those of partial sums */
+  int32_t constants; /* as in the structure */
+  int32_t steps;
+  const int32_t *starts; /* where each step starts in `sums` */
+  const cw_sum *sums;    /* in a step, the slowest first */
 } cw_program;
 
-CW_INLINE int32_t cw_count_terms(const cw_instruction *operation, int32_t zero) {
-  int32_t count = 0;
-  while (count < CW_TERMS && operation->terms[count][0] != zero) count++;
-  return count;
-}
-
 /* Larger factorisations than these run from the structure, pivot by pivot. */
-bool cw_fits_program(const cw_plan *plan);
+bool cw_fits_program(const cw_structure *lu);
 
-cw_status cw_write_program(const cw_plan *plan, const cw_structure *lu, cw_arena *arena,
-                           cw_program *program);
+cw_status cw_write_program(const cw_structure *lu, cw_arena *arena, cw_program *program);
 
 #endif

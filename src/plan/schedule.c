@@ -38,8 +38,8 @@ static cw_status sort_by_urgency(cw_graph graph, cw_arena *scratch, int32_t *sor
   int32_t longest = 0;
   for (int32_t task = graph.tasks - 1; task >= 0; task--) {
     longest = (int32_t)cw_max(longest, chain[task]);
-    for (int32_t k = 0; k < graph.arity; k++) {
-      const int32_t need = graph.needs[task * graph.arity + k];
+    for (int32_t k = 0; k < CW_NEEDS; k++) {
+      const int32_t need = graph.needs[task * CW_NEEDS + k];
       if (need != CW_NO_TASK && chain[need] <= chain[task]) chain[need] = chain[task] + 1;
     }
   }
@@ -56,7 +56,7 @@ static cw_status deal(cw_graph graph, int32_t width, cw_arena *scratch, cw_sched
   int32_t *missing = CW_NEW(scratch, int32_t, graph.tasks);
   /* The needs that each task fills, as linked lists of their indices plus one. */
   int32_t *first_use = CW_NEW(scratch, int32_t, graph.tasks);
-  int32_t *next_use = CW_NEW(scratch, int32_t, graph.tasks * graph.arity);
+  int32_t *next_use = CW_NEW(scratch, int32_t, graph.tasks * CW_NEEDS);
   queue ready = {.places = CW_NEW(scratch, uint64_t, cw_words_for(graph.tasks))};
   ready.busy_words = CW_NEW(scratch, uint64_t, cw_words_for(cw_words_for(graph.tasks)));
   CW_TRY(scratch->status);
@@ -64,7 +64,7 @@ static cw_status deal(cw_graph graph, int32_t width, cw_arena *scratch, cw_sched
 
   for (int32_t at = 0; at < graph.tasks; at++) place[by_urgency[at]] = at;
   for (int32_t task = 0; task < graph.tasks; task++) {
-    for (int32_t use = task * graph.arity; use < (task + 1) * graph.arity; use++) {
+    for (int32_t use = task * CW_NEEDS; use < (task + 1) * CW_NEEDS; use++) {
       if (graph.needs[use] == CW_NO_TASK) continue;
       next_use[use] = first_use[graph.needs[use]];
       first_use[graph.needs[use]] = use + 1;
@@ -78,7 +78,7 @@ static cw_status deal(cw_graph graph, int32_t width, cw_arena *scratch, cw_sched
       schedule->tasks[dealt++] = by_urgency[pop(&ready)];
     for (int32_t at = start; at < dealt; at++) {
       for (int32_t use = first_use[schedule->tasks[at]]; use; use = next_use[use - 1]) {
-        const int32_t user = (use - 1) / graph.arity;
+        const int32_t user = (use - 1) / CW_NEEDS;
         if (--missing[user] == 0) push(&ready, place[user]);
       }
     }

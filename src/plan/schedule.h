@@ -4,13 +4,11 @@
 
 #include "core/arena.h"
 
-enum { CW_NO_TASK = -1 };
+enum { CW_NO_TASK = -1, CW_NEEDS = 2 };
 
-/* Task t needs the tasks needs[t * arity] to needs[t * arity + arity - 1]. Each is an earlier task,
- * or CW_NO_TASK. */
+/* `needs` has CW_NEEDS items for each task. Each is an earlier task, or CW_NO_TASK. */
 typedef struct {
   int32_t tasks;
-  int32_t arity;
   const int32_t *needs;
 } cw_graph;
 

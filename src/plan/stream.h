@@ -19,6 +19,7 @@ typedef struct __attribute__((aligned(4))) {
 typedef struct {
   int32_t width;
   int32_t length; /* steps times width */
+  int32_t rows;   /* of x: the species, and then partial sums that start from zero */
   const cw_update *updates;
   const int32_t *slots;  /* where the factorisation leaves each value */
   const int32_t *pivots; /* the place of each species' diagonal value */

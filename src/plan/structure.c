@@ -1,5 +1,7 @@
 #include "plan/structure.h"
 
+#include <stdbool.h>
+
 #include "core/error.h"
 #include "plan/plan.h"
 
@@ -34,17 +36,50 @@ static cw_status find_rows(const cw_plan *plan, const int32_t *step_of, cw_arena
   return CW_OK;
 }
 
+/* The tail grows by a panel at a time, for as long as three quarters of what it gains are entries.
+ */
+static int32_t choose_tail(const cw_structure *lu) {
+  int32_t size = 0;
+  for (; size + CW_PANEL <= lu->species; size += CW_PANEL) {
+    int32_t gained = 0;
+    for (int32_t k = lu->species - size - CW_PANEL; k < lu->species - size; k++)
+      gained +=
+          lu->row_starts[k + 1] - lu->pivots[k] + lu->below_starts[k + 1] - lu->below_starts[k];
+    if (4 * gained < 3 * CW_PANEL * (2 * size + CW_PANEL)) break;
+  }
+  return size;
+}
+
 static cw_status find_slots(const cw_pattern *pattern, const int32_t *step_of, cw_arena *arena,
                             cw_structure *lu) {
+  const int32_t size = choose_tail(lu);
+  const int32_t head = lu->species - size;
   int32_t *slots = CW_NEW(arena, int32_t, lu->entries);
+  int32_t *entry_slots = CW_NEW(arena, int32_t, pattern->entries);
   CW_TRY(arena->status);
+
   for (int32_t at = 0; at < lu->entries; at++) slots[at] = -1;
-  for (int32_t e = 0; e < pattern->entries; e++)
-    slots[cw_entry_at(lu, step_of[pattern->rows[e]], step_of[pattern->columns[e]])] = e;
-  int32_t next = pattern->entries;
-  for (int32_t at = 0; at < lu->entries; at++)
-    if (slots[at] < 0) slots[at] = next++;
+  int32_t next = 0;
+  for (int32_t e = 0; e < pattern->entries; e++) {
+    const int32_t i = step_of[pattern->rows[e]];
+    const int32_t j = step_of[pattern->columns[e]];
+    if (i < head || j < head) slots[cw_entry_at(lu, i, j)] = next++;
+    if (e < pattern->given) lu->given_slots = next;
+  }
+  for (int32_t i = 0; i < lu->species; i++)
+    for (int32_t at = lu->row_starts[i]; at < lu->row_starts[i + 1]; at++)
+      if (slots[at] < 0 && (i < head || lu->columns[at] < head)) slots[at] = next++;
+  for (int32_t i = head; i < lu->species; i++)
+    for (int32_t at = lu->row_starts[i]; at < lu->row_starts[i + 1]; at++)
+      if (slots[at] < 0) slots[at] = next + (i - head) * (size + 1) + lu->columns[at] - head;
+  lu->tail = (cw_tail){size, next};
+  lu->constants = next + size * (size + 1);
+  lu->slot_count = lu->constants + CW_CONSTANT_SLOTS;
   lu->slots = slots;
+
+  for (int32_t e = 0; e < pattern->entries; e++)
+    entry_slots[e] = cw_slot_at(lu, step_of[pattern->rows[e]], step_of[pattern->columns[e]]);
+  lu->entry_slots = entry_slots;
   return CW_OK;
 }
 
@@ -71,6 +106,10 @@ cw_status cw_find_structure(const cw_plan *plan, cw_arena *arena, cw_structure *
   CW_TRY(arena->status);
   for (int32_t step = 0; step < lu->species; step++) step_of[plan->order[step]] = step;
   CW_TRY(find_rows(plan, step_of, arena, lu));
+  CW_TRY(find_columns(arena, lu));
   CW_TRY(find_slots(&plan->pattern, step_of, arena, lu));
-  return find_columns(arena, lu);
+  for (int32_t k = 0; k < lu->species - lu->tail.size; k++)
+    lu->sparse_products += (int64_t)(lu->below_starts[k + 1] - lu->below_starts[k]) *
+                           (lu->row_starts[k + 1] - lu->pivots[k] - 1);
+  return CW_OK;
 }

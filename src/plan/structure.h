@@ -1,7 +1,7 @@
 /* The pattern of L + U, with rows and columns numbered in pivot order.
  *
- * While a cell is factored, each entry has a slot: A's entries keep their own numbers, so that the
- * values load without a table, and the fill follows. */
+ * While a cell is factored, each entry has a slot. A's entries come first, in the caller's order,
+ * and the fill follows. Then come the tail's slots, and two constants. */
 #ifndef CELLWISE_PLAN_STRUCTURE_H
 #define CELLWISE_PLAN_STRUCTURE_H
 
@@ -9,10 +9,26 @@
 #include "core/arena.h"
 #include "plan/bits.h"
 
+enum { CW_PANEL = 4 };
+enum { CW_ZERO_SLOT, CW_MINUS_ONE_SLOT, CW_CONSTANT_SLOTS };
+
+/* The last rows and columns, which are so nearly full that they are factored as a dense matrix.
+ * Its entry (i, j) has the slot `slot` + i * (size + 1) + j: the odd pitch suits memory banks. */
+typedef struct {
+  int32_t size; /* a multiple of CW_PANEL */
+  int32_t slot;
+} cw_tail;
+
 /* Entries are stored by rows, with rising columns. */
 typedef struct {
   int32_t species;
   int32_t entries;
+  int32_t slot_count;
+  int32_t given_slots; /* the first ones, all of which hold entries that the caller gives */
+  int32_t constants;   /* the first of their slots */
+  cw_tail tail;
+  int64_t sparse_products;    /* of the pivots before the tail */
+  const int32_t *entry_slots; /* the slot of each of A's entries */
   const int32_t *row_starts;
   const int32_t *pivots; /* each row's diagonal entry */
   const int32_t *columns;

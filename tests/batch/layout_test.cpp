@@ -20,6 +20,9 @@ constexpr Layout kLayouts[] = {[](int64_t, int64_t length) {
                                [](int64_t cells, int64_t) {
                                  return cw_strides{1, cells};
                                },
+                               [](int64_t cells, int64_t) {
+                                 return cw_strides{1, cells + 1};
+                               },
                                [](int64_t, int64_t length) {
                                  return cw_strides{length + 3, 1};
                                },

@@ -57,7 +57,19 @@ TEST(Scale, CellsTooLargeForSharedMemory) {
     expect_right(definite(6000, 3), method);
     expect_right(definite(CW_MAX_SPECIES, 2), method);
   }
-  expect_right(chemistry(1800, 2), CW_METHOD_LU);
+}
+
+// One cell to a block; a program that runs off chip; and too much fill for any program.
+TEST(Scale, LargeFactorsAreRightAndStillGuarded) {
+  for (const auto &[species, reactions] : {std::pair{700, 3}, {1100, 3}, {640, 20}}) {
+    Batch batch = chemistry(species, 3, reactions);
+    batch.at(1, 100, 100) = NAN;
+    const Answer answer = answer_of(batch);
+    EXPECT_EQ(answer.reports[1].status, CW_CELL_NOT_FINITE);
+    EXPECT_EQ(answer.count(CW_CELL_SOLVED), 2);
+    const Batch last = batch.pick({2});
+    EXPECT_LT(last.worst_error(slice(answer.x, 2, species), last.reference()), 1e-11);
+  }
 }
 
 TEST(Scale, ALargeCellIsRescued) {

@@ -7,7 +7,6 @@
 #include "plan/plan.h"
 
 enum {
-  OPERATIONS_PER_STEP = 16, /* enough to hide latency, and few enough to stay near each other */
   LEAST_CACHE = 8 << 20,
   ITERATIONS_EXPECTED = 16,
   SOLVES_EXPECTED = 6,
@@ -68,7 +67,8 @@ static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int3
   const int64_t work = plan->factor_entries + plan->products / SOLVES_EXPECTED + CELL_OVERHEAD;
   return (cw_lu_shape){.tile = kernels_for(INT32_MAX)->lanes,
                        .cached_bytes = cached_bytes(),
-                       .bundles = {1, CW_CPU_BUNDLE, OPERATIONS_PER_STEP, 1},
+                       .members = 1,
+                       .bundles = {1, CW_CPU_BUNDLE},
                        .rescue_teams = context->threads,
                        .crowd = crowd_for(context, pattern, slots + pattern->species, work)};
 }

@@ -15,12 +15,18 @@ typedef double cw_lanes __attribute__((vector_size(8 * CW_LANES)));
 typedef int64_t cw_lane_bits __attribute__((vector_size(8 * CW_LANES)));
 /* Only the high word of each lane counts; the low one is 0 or harmless. */
 typedef int32_t cw_marks __attribute__((vector_size(8 * CW_LANES)));
+#define CW_TAIL_LANES CW_LANES
+typedef cw_lanes cw_tail_lanes;
+typedef cw_marks cw_tail_marks;
 
 CW_INLINE cw_lanes cw_all(double value) {
   return value - (cw_lanes){0};
 }
 CW_INLINE cw_lanes cw_reciprocal(cw_lanes a) {
   return 1 / a;
+}
+CW_INLINE cw_lanes cw_invert(cw_lanes u) {
+  return -1 / u;
 }
 CW_INLINE cw_lanes cw_abs(cw_lanes a) {
   return (cw_lanes)((cw_lane_bits)a & INT64_MAX);
@@ -122,7 +128,7 @@ CW_INLINE void cw_transpose(cw_lanes square[CW_LANES]) {
 
 /* Reads the cells from `cell` on into lanes, times `factor`. Lanes past `cells` repeat the last. */
 CW_INLINE void cw_read_cells(const cw_view *view, int64_t cell, int64_t cells, cw_lanes factor,
-                             cw_lanes *to) {
+                             const int32_t *places, cw_lanes *to) {
   const int32_t length = view->length;
   const int64_t stride = view->strides.entry;
   if (length == 0) return;
@@ -132,18 +138,18 @@ CW_INLINE void cw_read_cells(const cw_view *view, int64_t cell, int64_t cells, c
   if (view->strides.cell == 1 && cell + CW_LANES <= cells) {
     for (int32_t k = 0; k < length; k++) {
       memcpy(square, from[0] + k * stride, sizeof *square);
-      to[k] = factor * square[0];
+      to[places ? places[k] : k] = factor * square[0];
     }
   } else if (stride == 1 && length >= CW_LANES) {
     for (int32_t next = 0; next < length; next += CW_LANES) {
       const int64_t k = cw_min(next, length - CW_LANES);
       CW_EACH_LANE (l) memcpy(&square[l], from[l] + k, sizeof *square);
       cw_transpose(square);
-      CW_EACH_LANE (l) to[k + l] = factor * square[l];
+      CW_EACH_LANE (l) to[places ? places[k + l] : k + l] = factor * square[l];
     }
   } else {
     for (int32_t k = 0; k < length; k++)
-      CW_EACH_LANE (l) to[k][l] = factor[l] * from[l][k * stride];
+      CW_EACH_LANE (l) to[places ? places[k] : k][l] = factor[l] * from[l][k * stride];
   }
 }
 

@@ -1,10 +1,11 @@
 /* The body of the CPU's kernels. The includer defines CW_LANES, and CW_KERNELS to name them. */
 #include "cpu/batch/kernels.h"
 #include "cpu/batch/lanes.h"
+#include "cpu/batch/records.h"
 #include "cpu/batch/tray.h"
 /* These two need the lanes. */
-#include "batch/factor_tile.h"
 #include "batch/krylov_loop.h"
+#include "batch/settle.h"
 
 enum { FACTORS_AHEAD = 8192 / sizeof(cw_lanes) };
 
@@ -12,7 +13,8 @@ CW_TEAM void cw_load_values(const cw_lu_job *job, const cw_tile *tile) {
   const cw_systems *systems = &job->systems;
   cw_lanes factor = cw_all(0);
   CW_EACH_LANE (l) factor[l] = cw_factor_of(systems, tile->cell + l);
-  cw_read_cells(&systems->arrays[CW_VALUES], tile->cell, systems->cells, factor, tile->slots);
+  cw_read_cells(&systems->arrays[CW_VALUES], tile->cell, systems->cells, factor, job->entry_slots,
+                tile->slots);
 }
 
 CW_TEAM cw_lanes cw_read_in_turn(const cw_tile *tile, const cw_lanes *slot) {
@@ -20,40 +22,31 @@ CW_TEAM cw_lanes cw_read_in_turn(const cw_tile *tile, const cw_lanes *slot) {
   return *slot;
 }
 
-CW_TEAM cw_lanes cw_invert(cw_lanes u) {
-  return -1 / u;
-}
-
-CW_TEAM void apply_bundle(const cw_tile *tile, const cw_instruction *operations, int terms,
-                          cw_marks *losses) {
-  cw_lanes *slots = tile->slots;
+CW_TEAM void apply_bundle(const cw_tile *tile, const cw_lu_job *job, int32_t at, int terms,
+                          cw_lanes *held, cw_marks *losses) {
+  const cw_bundle bundle = job->bundles.bundles[at];
 #pragma GCC unroll 4
   for (int k = 0; k < CW_CPU_BUNDLE; k++) {
-    const cw_instruction *one = &operations[k];
-    if (one->target == CW_NO_SLOT) return;
-    cw_operands operands = {.target = slots + one->target,
-                            .used = {true, true, true},
-                            .scales = one->pivot < CW_INVERT,
-                            .inverts = one->pivot == CW_INVERT};
-    if (operands.scales) operands.pivot = slots + one->pivot;
-    for (int t = 0; t < terms; t++)
-      for (int side = 0; side < 2; side++) operands.terms[t][side] = slots + one->terms[t][side];
-    cw_apply(tile, &operands, terms, losses);
+    const cw_record_of_slots record =
+        cw_fetch_slots(tile, job->bundles.instructions, at * CW_CPU_BUNDLE + k);
+    if (k == bundle.count) break;
+    cw_lanes *fields[CW_FIELDS];
+    CW_EACH_FIELD(field) fields[field] = cw_slot_in(tile, &record, field);
+    cw_apply(tile, fields, terms, bundle.kind, &held[k], losses);
   }
 }
 
 CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks *losses) {
-  const cw_bundles bundles = job->bundles;
   cw_lookahead ahead =
       cw_look_at(&job->systems.arrays[CW_VALUES], tile->cell + CW_LANES, job->systems.cells);
-  for (int32_t at = 0; at < bundles.count; at++) {
-    const cw_instruction *operations = bundles.operations + at * CW_CPU_BUNDLE;
+  cw_lanes held[CW_CPU_BUNDLE] = {{0}};
+  for (int32_t at = 0; job->bundles.bundles[at].count > 0; at++) {
     for (int k = 0; k < 3; k++) cw_fetch_ahead(&ahead);
-    switch (bundles.bundles[at].terms) {
-      case 0: apply_bundle(tile, operations, 0, losses); break;
-      case 1: apply_bundle(tile, operations, 1, losses); break;
-      case 2: apply_bundle(tile, operations, 2, losses); break;
-      default: apply_bundle(tile, operations, CW_TERMS, losses);
+    switch (job->bundles.bundles[at].kind & CW_TERMS_MASK) {
+      case 0: apply_bundle(tile, job, at, 0, held, losses); break;
+      case 1: apply_bundle(tile, job, at, 1, held, losses); break;
+      case 2: apply_bundle(tile, job, at, 2, held, losses); break;
+      default: apply_bundle(tile, job, at, CW_TERMS, held, losses);
     }
   }
 }
@@ -84,18 +77,19 @@ static void factor(const void *lu_job, int64_t from, int64_t to, void *scratch) 
     job.first = whole->first + tray.first;
     for (tile.cell = 0; tile.cell < tray.count; tile.cell += CW_LANES) {
       tile.factors = factors_of(&job, tile.cell);
-      cw_factor_tile(&job, &tile);
+      if (cw_factor_tile(&job, &tile)) cw_settle_tile(&job, &tile);
     }
   }
   cw_finish_bypass();
 }
 
-/* x has a zero after its last row. */
+/* x needs room for a zero after its last row. */
 CW_TEAM void substitute(const cw_lu_job *job, int64_t cell, cw_lanes *x) {
   const cw_lanes *factors = factors_of(job, cell);
   const cw_update *updates = job->stream.updates;
   const int32_t length = job->stream.length;
-  const int32_t zero = job->pattern.species;
+  const int32_t zero = job->stream.rows;
+  for (int32_t i = job->pattern.species; i <= zero; i++) x[i] = cw_all(0);
   cw_lookahead ahead = cw_look_at(&job->systems.arrays[CW_B], cell + CW_LANES, job->systems.cells);
   while (ahead.left > 0) cw_fetch_ahead(&ahead);
 #pragma GCC unroll 4
@@ -132,12 +126,11 @@ static void solve(const void *lu_job, int64_t from, int64_t to, void *scratch) {
   cw_lu_job job = *whole;
   cw_tray tray = cw_tray_for(&whole->systems, from, to, scratch);
   cw_lanes *x = cw_after_tray(&tray);
-  x[job.pattern.species] = cw_all(0);
   while (cw_fill_tray(&tray, &job.systems)) {
     job.first = whole->first + tray.first;
     job.outcome.statuses = whole->outcome.statuses + tray.first;
     for (int64_t cell = 0; cell < tray.count; cell += CW_LANES) {
-      cw_read_cells(&job.systems.arrays[CW_B], cell, tray.count, cw_all(1), x);
+      cw_read_cells(&job.systems.arrays[CW_B], cell, tray.count, cw_all(1), NULL, x);
       substitute(&job, cell, x);
       deliver(&job, cell, cw_min(CW_LANES, tray.count - cell), x);
     }
@@ -171,7 +164,7 @@ CW_TEAM void iterate_by(cw_method method, const cw_krylov_job *job, int64_t cell
                .value_pitch = 1,
                .cell = cell};
   cw_lay_out_shared(&job->pieces, scratch + cw_kept_lanes(shape), &c);
-  cw_read_cells(&job->systems.arrays[CW_VALUES], cell, job->systems.cells, cw_all(1), values);
+  cw_read_cells(&job->systems.arrays[CW_VALUES], cell, job->systems.cells, cw_all(1), NULL, values);
   cw_fetch_vectors(job, &c);
   cw_iterate_cell(job, &c);
 }

@@ -10,8 +10,9 @@ extern "C" {
 
 enum {
   CW_WARP = 32,
-  CW_FACTOR_LANES = 2,      /* cells per thread */
-  CW_FACTOR_THREADS = 1024, /* the most per block, and per multiprocessor */
+  CW_FACTOR_LANES = 2,     /* cells per thread, if the tile has so many */
+  CW_FACTOR_THREADS = 768, /* the most per block, and per multiprocessor */
+  CW_OFF_CHIP_TILE = 4,    /* a slot fills a sector of device memory */
   CW_KRYLOV_THREADS = 512,
 };
 
@@ -22,7 +23,7 @@ enum {
   X(2, 1, 512) X(4, 2, 512) X(6, 2, 384) X(6, 3, 384) X(8, 1, 384) X(8, 3, 384)
 // clang-format on
 
-cw_lu_step cw_cuda_factor, cw_cuda_rescue, cw_cuda_solve;
+cw_lu_step cw_cuda_factor, cw_cuda_factor_alone, cw_cuda_rescue, cw_cuda_solve;
 cw_status cw_cuda_iterate(const cw_context *context, const cw_krylov_job *job);
 
 #ifdef __cplusplus

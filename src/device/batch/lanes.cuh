@@ -9,60 +9,72 @@
 
 namespace {
 
-template <class T>
-struct alignas(sizeof(T) * CW_LANES) Lanes {
-  T at[CW_LANES];
+template <class T, int kLanes>
+struct alignas(sizeof(T) * kLanes) Lanes {
+  T at[kLanes];
   __device__ T &operator[](int lane) { return at[lane]; }
   __device__ T operator[](int lane) const { return at[lane]; }
 };
 
-using cw_lanes = Lanes<double>;
-using cw_marks = Lanes<int32_t>;
+template <int kLanes>
+using Values = Lanes<double, kLanes>;
+template <int kLanes>
+using Marks = Lanes<int32_t, kLanes>;
 
-// Defines a function that works lane by lane; `formula` gives lane k.
-#define CW_BY_LANE(Result, declaration, formula)  \
-  __device__ __forceinline__ Result declaration { \
-    Result result;                                \
-    CW_EACH_LANE (k) result[k] = (formula);       \
-    return result;                                \
+using cw_lanes = Values<CW_LANES>;
+using cw_marks = Marks<CW_LANES>;
+// A thread has registers for only one cell's block of the tail.
+#define CW_TAIL_LANES 1
+using cw_tail_lanes = Values<CW_TAIL_LANES>;
+using cw_tail_marks = Marks<CW_TAIL_LANES>;
+
+// -1 / u by the steps of CUDA's own reciprocal, without its branch for extreme values: so the lanes
+// overlap.
+__device__ __forceinline__ double invert(double u) {
+  double y;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(u));
+  y = __hiloint2double(__double2hiint(y), __double2hiint(u) + 0x300402);
+  const double error = fma(-u, y, 1.0);
+  y = fma(y, fma(error, error, error), y);
+  return fma(-y, fma(-u, y, 1.0), -y);
+}
+
+// Defines a function that works on N lanes; `formula` gives lane k.
+#define CW_BY_LANE(Result, declaration, formula)       \
+  template <int N = CW_LANES>                          \
+  __device__ __forceinline__ Result declaration {      \
+    Result result;                                     \
+    CW_UNROLL                                          \
+    for (int k = 0; k < N; k++) result[k] = (formula); \
+    return result;                                     \
   }
 
-template <class T>
-CW_BY_LANE(Lanes<T>, operator+(Lanes<T> a, Lanes<T> b), a[k] + b[k])
-template <class T>
-CW_BY_LANE(Lanes<T>, operator-(Lanes<T> a, Lanes<T> b), a[k] - b[k])
-template <class T>
-CW_BY_LANE(Lanes<T>, operator*(Lanes<T> a, Lanes<T> b), a[k] * b[k])
-template <class T>
-CW_BY_LANE(Lanes<T>, operator/(Lanes<T> a, Lanes<T> b), a[k] / b[k])
-template <class T>
-CW_BY_LANE(Lanes<T>, operator-(Lanes<T> a), -a[k])
-template <class T>
-CW_BY_LANE(Lanes<T>, operator-(Lanes<T> a, int32_t b), a[k] - b)
-template <class T>
-CW_BY_LANE(Lanes<T>, operator>>(Lanes<T> a, int by), a[k] >> by)
-template <class T>
-CW_BY_LANE(Lanes<T>, cw_greater(Lanes<T> a, Lanes<T> b), max(a[k], b[k]))
-template <class T>
-CW_BY_LANE(Lanes<T>, cw_lesser(Lanes<T> a, Lanes<T> b), min(a[k], b[k]))
-template <class T>
-CW_BY_LANE(Lanes<T>, cw_abs(Lanes<T> a), fabs(a[k]))
-template <class T>
-CW_BY_LANE(Lanes<T>, cw_reciprocal(Lanes<T> a), 1 / a[k])
-template <class T>
-CW_BY_LANE(Lanes<T>, cw_fma(Lanes<T> a, Lanes<T> b, Lanes<T> c), fma(a[k], b[k], c[k]))
-template <class T>
-CW_BY_LANE(Lanes<T>, cw_where(Lanes<T> nonzero, Lanes<T> then, Lanes<T> otherwise),
+CW_BY_LANE(Values<N>, cw_all(double value), value)
+CW_BY_LANE(Values<N>, operator+(Values<N> a, Values<N> b), a[k] + b[k])
+CW_BY_LANE(Values<N>, operator-(Values<N> a, Values<N> b), a[k] - b[k])
+CW_BY_LANE(Values<N>, operator*(Values<N> a, Values<N> b), a[k] * b[k])
+CW_BY_LANE(Values<N>, operator/(Values<N> a, Values<N> b), a[k] / b[k])
+CW_BY_LANE(Values<N>, operator-(Values<N> a), -a[k])
+CW_BY_LANE(Values<N>, cw_abs(Values<N> a), fabs(a[k]))
+CW_BY_LANE(Values<N>, cw_reciprocal(Values<N> a), 1 / a[k])
+CW_BY_LANE(Values<N>, cw_invert(Values<N> u), invert(u[k]))
+CW_BY_LANE(Values<N>, cw_fma(Values<N> a, Values<N> b, Values<N> c), fma(a[k], b[k], c[k]))
+CW_BY_LANE(Values<N>, cw_where(Values<N> nonzero, Values<N> then, Values<N> otherwise),
            nonzero[k] != 0 ? then[k] : otherwise[k])
-template <class T>
-CW_BY_LANE(cw_marks, cw_marks_of(Lanes<T> a), __double2hiint(a[k]) & INT32_MAX)
-template <class T>
-CW_BY_LANE(cw_marks, cw_all_marks(T value), value)
-template <class T>
-CW_BY_LANE(cw_lanes, cw_all(T value), double(value))
 
-template <class T>
-__device__ __forceinline__ T cw_mark(Lanes<T> marks, int lane) {
+CW_BY_LANE(Marks<N>, cw_all_marks(int32_t value), value)
+CW_BY_LANE(Marks<N>, cw_marks_of(Values<N> a), __double2hiint(a[k]) & INT32_MAX)
+CW_BY_LANE(Marks<N>, operator+(Marks<N> a, Marks<N> b), a[k] + b[k])
+CW_BY_LANE(Marks<N>, operator-(Marks<N> a, Marks<N> b), a[k] - b[k])
+CW_BY_LANE(Marks<N>, operator+(Marks<N> a, int32_t b), a[k] + b)
+CW_BY_LANE(Marks<N>, operator-(Marks<N> a, int32_t b), a[k] - b)
+CW_BY_LANE(Marks<N>, operator-(Marks<N> a), -a[k])
+CW_BY_LANE(Marks<N>, operator>>(Marks<N> a, int by), a[k] >> by)
+CW_BY_LANE(Marks<N>, cw_greater(Marks<N> a, Marks<N> b), max(a[k], b[k]))
+CW_BY_LANE(Marks<N>, cw_lesser(Marks<N> a, Marks<N> b), min(a[k], b[k]))
+
+template <int N>
+__device__ __forceinline__ int32_t cw_mark(Marks<N> marks, int lane) {
   return marks[lane];
 }
 

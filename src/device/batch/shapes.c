@@ -9,8 +9,9 @@ enum {
   BLOCK_OVERHEAD = 1024 + 512, /* shared memory that CUDA and the tallies take */
   MOST_BLOCKS = 32,            /* per multiprocessor */
   ITERATION_OVERHEAD = 8,      /* the time of the sums and scalar steps, counted in pieces */
-  BLOCKS_WANTED = 3,
-  BANK_ROW = 16, /* doubles that shared memory serves at once */
+  BLOCKS_WANTED = 4,
+  TILES_AHEAD = 24,       /* earlier prefetches are evicted before they are used */
+  SOLVE_BYTES = 16 << 10, /* of x, for each warp */
 };
 
 static int32_t blocks_that_fit(const cw_device_info *card, int64_t bytes) {
@@ -24,25 +25,34 @@ static int32_t choose_tile(const cw_device_info *card, int64_t bytes_per_cell) {
   int32_t tile = CW_WIDEST_TILE;
   while (tile > CW_FACTOR_LANES && blocks_that_fit(card, tile * bytes_per_cell) < BLOCKS_WANTED)
     tile /= 2;
-  return tile;
+  return blocks_that_fit(card, tile * bytes_per_cell) > 0 ? tile : 1;
+}
+
+/* The cells that a warp solves together. Four fill a sector of species-major vectors, but their x
+ * must leave room for enough warps. */
+static int32_t choose_solved_cells(const cw_plan *plan, int32_t tile) {
+  int32_t cells = (int32_t)cw_max(tile, 4);
+  while (cells > 2 && cells * plan->pattern.species * sizeof(double) > SOLVE_BYTES) cells /= 2;
+  return cells;
 }
 
 static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int32_t slots) {
   const cw_device_info *card = &context->card;
   const int64_t bytes_per_cell = slots * (int64_t)sizeof(double);
-  int32_t tile = choose_tile(card, bytes_per_cell);
-  int32_t blocks = blocks_that_fit(card, tile * bytes_per_cell);
-  const bool on_chip = blocks > 0;
-  if (!on_chip) tile = 4, blocks = 1;
+  const bool on_chip = blocks_that_fit(card, bytes_per_cell) > 0;
+  const int32_t tile = on_chip ? choose_tile(card, bytes_per_cell) : CW_OFF_CHIP_TILE;
+  const int32_t blocks = on_chip ? blocks_that_fit(card, tile * bytes_per_cell) : 1;
   const int32_t warps = (int32_t)cw_max(1, CW_FACTOR_THREADS / CW_WARP / blocks);
-  const int32_t size = CW_WARP * CW_FACTOR_LANES / tile;
-  (void)plan;
+  const int32_t size = CW_WARP * (int32_t)cw_min(tile, CW_FACTOR_LANES) / tile;
+  const int32_t teams = blocks * card->multiprocessors;
   return (cw_lu_shape){
       .tile = tile,
-      .bundles = {warps, size, warps * size, on_chip ? (int32_t)cw_max(1, BANK_ROW / tile) : 1},
-      .solve_width = CW_WARP / tile,
+      .members = warps * size,
+      .bundles = {warps, size, on_chip},
+      .tiles_ahead = on_chip ? TILES_AHEAD : 0,
+      .solve_width = CW_WARP / choose_solved_cells(plan, tile),
       .rescue_teams = 8 * card->multiprocessors,
-      .crowd = {blocks * card->multiprocessors, on_chip ? 0 : tile * bytes_per_cell}};
+      .crowd = {.teams = teams, .scratch_bytes = on_chip ? 0 : tile * bytes_per_cell}};
 }
 
 static int32_t tile_for(const cw_lu_job *job, int64_t cells) {

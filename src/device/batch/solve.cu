@@ -7,7 +7,7 @@
 namespace {
 
 constexpr int kSteps = 16;  // whose factors are fetched while the ones before are used
-constexpr size_t kMostShared = 48 * 1024 - 512;  // more would leave too few warps
+constexpr int kRescueThreads = 768;
 
 // One thread's part: one place of every step, for one cell.
 struct Lane {
@@ -22,17 +22,6 @@ struct Batch {
   unsigned updates[kSteps];
 };
 
-// The factors are read once, so they leave the first-level cache to the table of updates.
-__device__ __forceinline__ double load_once(const double *from) {
-#ifdef __CUDA_ARCH__
-  double value;
-  asm("ld.global.nc.L1::no_allocate.f64 %0, [%1];" : "=d"(value) : "l"(from));
-  return value;
-#else
-  return *from;
-#endif
-}
-
 template <class Row>
 __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lane, const Row &x) {
   const int64_t stored = job.first + lane.cell;
@@ -46,7 +35,7 @@ __device__ __forceinline__ void substitute(const cw_lu_job &job, const Lane &lan
     for (int k = 0; k < kSteps; k++) {
       const int place = first + k * lane.width + lane.place;
       batch.updates[k] = place < length ? __ldg(updates + place) : CW_NO_ROW;
-      batch.values[k] = place < length ? load_once(values + unsigned(place * job.tile)) : 0;
+      batch.values[k] = place < length ? cw::load_once(values + unsigned(place * job.tile)) : 0;
     }
     return batch;
   };
@@ -83,8 +72,10 @@ __global__ void __launch_bounds__(CW_WARP, 16)
   const cw_view &b = job.systems.arrays[CW_B];
   const cw_view &out = job.systems.arrays[CW_X];
   const auto x = [&](int i) -> double & {
-    return kOnChip ? cw::dynamic_shared<double>()[i * cells + local] : *cw_at(&out, cell, i);
+    if (!kOnChip && i < n) return *cw_at(&out, cell, i);
+    return cw::dynamic_shared<double>()[(kOnChip ? i : i - n) * cells + local];
   };
+  for (int i = n + lane.place; i < job.stream.rows; i += lane.width) x(i) = 0;
 
   Lane working = lane;  // off chip, a rescued cell's x is not ours to touch
   if (!kOnChip) working.active = verdict != CW_CELL_RESCUED;
@@ -111,7 +102,7 @@ __global__ void __launch_bounds__(CW_WARP, 16)
   if (rows > 0 && lane.place == 0) cw_record(&job.outcome, cell, status);
 }
 
-__global__ void __launch_bounds__(512)
+__global__ void __launch_bounds__(kRescueThreads)
     rescue(const __grid_constant__ cw_lu_job job, int shared_bytes) {
   cw_rescue_setup(&job, int(blockIdx.x), cw::dynamic_shared<char>(), shared_bytes);
 }
@@ -120,10 +111,10 @@ __global__ void __launch_bounds__(512)
 
 cw_status cw_cuda_solve(const cw_context *context, const cw_lu_job *job) {
   const int cells = CW_WARP / job->stream.width;
-  const size_t bytes = sizeof(double) * job->pattern.species * cells;
-  const bool on_chip = bytes <= kMostShared;
+  const size_t bytes = sizeof(double) * job->stream.rows * cells;
+  const bool on_chip = bytes <= size_t(context->card.shared_bytes_per_block - 1024);
   const cw::Shape shape = {job->rescue.teams + cw_divide_up(job->systems.cells, cells), CW_WARP,
-                           on_chip ? bytes : 0};
+                           on_chip ? bytes : bytes - sizeof(double) * job->pattern.species * cells};
   return cw::launch(context, on_chip ? solve<true> : solve<false>, shape, *job,
                     int(shape.shared_bytes));
 }
@@ -132,7 +123,7 @@ cw_status cw_cuda_rescue(const cw_context *context, const cw_lu_job *job) {
   const int n = job->pattern.species;
   const int bytes =
       int(cw_min(cw_bench_bytes(&job->pattern), context->card.shared_bytes_per_block - 1024));
-  const cw::Shape shape = {job->rescue.teams, int(cw_min(cw_round_up(3 * n, CW_WARP), 512)),
-                           size_t(bytes)};
+  const cw::Shape shape = {job->rescue.teams,
+                           int(cw_min(cw_round_up(3 * n, CW_WARP), kRescueThreads)), size_t(bytes)};
   return cw::launch(context, rescue, shape, *job, bytes);
 }
