@@ -21,7 +21,7 @@ inline double masked_sum(const Matrix &a, const Matrix &b, const Matrix &mask,
 }
 
 // Both sides start from the same oriented graph, and the peer's faster method counts. Its method by
-// rows falls further behind as the graphs grow, and is left out on the largest.
+// rows falls further behind as the graphs grow, and is timed only on the smallest.
 inline double compare_triangles(int32_t scale) {
   const Matrix graph = generate(Rmat{scale});
   int64_t triangles = 0;
@@ -35,7 +35,7 @@ inline double compare_triangles(int32_t scale) {
   double sum = 0, by_dots = 0, by_rows = NAN;
   const double time = median_seconds(5, [&] { sum = masked_sum(l, l, l, dots); });
   check(sum == double(triangles) && graphblas_sum(edges, edges, edges, dots, &by_dots) == sum &&
-            (scale > 20 || graphblas_sum(edges, edges, edges, rows, &by_rows) == sum),
+            (scale > 18 || graphblas_sum(edges, edges, edges, rows, &by_rows) == sum),
         "the counts differ");
   const double ratio = std::fmin(by_dots, by_rows) / time;
   std::printf(
