@@ -24,13 +24,15 @@ struct Blend {
   __device__ void operator()(int32_t row, double sum) const { cw_blend(alpha, sum, beta, y + row); }
 };
 
+// Late tiles need nothing from the two kernels ahead, but must not end the product before those.
 __global__ void __launch_bounds__(kMostThreads, 1)
-    blend_tiles(cw_tiling tiling, const double *x, Blend blend) {
-  const auto begin = [] {
-    wait_for_kernel_ahead();
+    blend_tiles(cw_tiling tiling, const double *x, Blend blend, bool late) {
+  const auto begin = [late] {
+    if (!late) wait_for_kernel_ahead();
     admit_next_kernel();
   };
   multiply_tiles(tiling, x, false, begin, blend);
+  if (late && blockIdx.x == gridDim.x - 1) wait_for_kernel_ahead();
 }
 
 __global__ void __launch_bounds__(kMostThreads, 2) blend_splits(cw_tiling tiling, Blend blend) {
@@ -50,6 +52,7 @@ Shape choose_shape(const cw_device_info &card, const cw_tiling &tiling) {
           shared_bytes(kThreads, 0)};
 }
 
+// The split rows are finished while the late tiles run.
 cw_status apply(const cw_context *context, const cw_tiling *tiling, double alpha, const double *x,
                 double beta, double *y) {
   cudaLaunchAttribute overlap = {};
@@ -60,10 +63,19 @@ cw_status apply(const cw_context *context, const cw_tiling *tiling, double alpha
     return launch(context, kernel, shape, arguments...);
   };
   const Blend blend = {alpha, beta, y};
+  const auto run_tiles = [&](int32_t first, int32_t count, bool late) {
+    cw_tiling part = *tiling;
+    part.labels += first;
+    part.tiles = count;
+    return count == 0 ? CW_OK
+                      : run(blend_tiles, choose_shape(context->card, part), part, x, blend, late);
+  };
+  const int32_t late = tiling->hot_count > 0 ? 0 : tiling->late_tiles, early = tiling->tiles - late;
   const int64_t split_blocks =
       cw_max(tiling->long_splits, cw_divide_up(tiling->split_count, kMostThreads / kSplitLanes));
-  CW_TRY(run(blend_tiles, choose_shape(context->card, *tiling), *tiling, x, blend));
-  return run(blend_splits, {split_blocks, kMostThreads}, *tiling, blend);
+  CW_TRY(run_tiles(0, early, false));
+  CW_TRY(run(blend_splits, {split_blocks, kMostThreads}, *tiling, blend));
+  return run_tiles(early, late, true);
 }
 
 }  // namespace

@@ -32,14 +32,18 @@ __global__ void cut_stretches(cw_csr csr, int32_t *firsts, cw_point *cuts) {
 
 // Tiles run in the order of their rows, except that one inside a long row runs beside the rows
 // whose diagonal it meets. They read the same part of x, which then passes through the caches once.
-__global__ void rank_tiles(cw_tiling tiling, int32_t *ranks) {
+// From `late_row` on, those that hold only whole rows run after all others, and are counted.
+__global__ void rank_tiles(cw_tiling tiling, int32_t late_row, int32_t *ranks, int32_t *late) {
   const int64_t tile = thread_index();
   if (tile >= tiling.tiles) return;
   const cw_csr &csr = tiling.csr;
   const cw_point from = tiling.cuts[tile], to = tiling.cuts[tile + 1];
-  const int32_t length = csr.row_starts[from.row + 1] - csr.row_starts[from.row];
+  const int32_t start = csr.row_starts[from.row], length = csr.row_starts[from.row + 1] - start;
   if (to.row == from.row && length > kLongSplit * kTileSize) {
     ranks[tile] = int32_t(int64_t(csr.column_indices[from.entry]) * csr.rows / csr.columns);
+  } else if (from.row >= late_row && from.entry == start && to.entry == csr.row_starts[to.row]) {
+    ranks[tile] = csr.rows;
+    atomicAdd(late, 1);
   } else {
     ranks[tile] = from.row;
   }
@@ -74,10 +78,22 @@ cw_status plan_cuts(cw_arena *arena, cw_tiling &tiling) {
   return cw_context_synchronize(context);
 }
 
+// The sum of a long row is slow enough to hide behind some tiles, if there are plenty.
+int32_t choose_late_row(const cw_tiling &tiling) {
+  constexpr int64_t kLateTiles = 8192;
+  const int32_t rows = tiling.csr.rows;
+  if (!tiling.overlaps || tiling.long_splits == 0 || tiling.tiles <= 2 * kLateTiles) return rows;
+  return rows - int32_t(rows * kLateTiles / tiling.tiles);
+}
+
 cw_status plan_order(cw_arena *scratch, cw_tiling &tiling, Sorter &sorter) {
   const cw_context *context = scratch->context;
   CW_TRY(sorter.reserve(scratch, tiling.tiles));
-  CW_TRY(launch(context, rank_tiles, each(tiling.tiles), tiling, sorter.keys));
+  int32_t *late = sorter.spare_keys;
+  CW_TRY(cw_zero(context, late, sizeof *late));
+  CW_TRY(launch(context, rank_tiles, each(tiling.tiles), tiling, choose_late_row(tiling),
+                sorter.keys, late));
+  CW_TRY(cw_copy(context, &tiling.late_tiles, late, sizeof *late));
   CW_TRY(count_off(context, sorter.items, tiling.tiles));
   return sorter.sort(tiling.tiles, tiling.csr.rows);
 }
