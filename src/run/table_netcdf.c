@@ -15,6 +15,7 @@ typedef struct {
   int id;
   char name[NC_MAX_NAME + 1];
   cw_quantity quantity;
+  nc_type type;
   int rank;
   int dimensions[NC_MAX_VAR_DIMS];
 } variable;
@@ -59,10 +60,23 @@ static double number_attribute(const reader *in, int id, const char *name, doubl
   return found ? value : otherwise;
 }
 
+/* What stands where nothing was written. By convention, bytes have no such value. */
+static double default_fill(nc_type type) {
+  switch (type) {
+    case NC_SHORT: return NC_FILL_SHORT;
+    case NC_USHORT: return NC_FILL_USHORT;
+    case NC_INT: return NC_FILL_INT;
+    case NC_UINT: return NC_FILL_UINT;
+    case NC_INT64: return (double)NC_FILL_INT64;
+    case NC_UINT64: return (double)NC_FILL_UINT64;
+    default: return NC_FILL_DOUBLE; /* which a float's equals */
+  }
+}
+
 /* Reads and unpacks a variable. Its missing values become NaN. */
 static cw_status read_values(const reader *in, const variable *from, int64_t count,
                              double *values) {
-  const double fill = number_attribute(in, from->id, "_FillValue", NC_FILL_DOUBLE);
+  const double fill = number_attribute(in, from->id, "_FillValue", default_fill(from->type));
   const double missing = number_attribute(in, from->id, "missing_value", NAN);
   const double scale = number_attribute(in, from->id, "scale_factor", 1);
   const double offset = number_attribute(in, from->id, "add_offset", 0);
@@ -169,7 +183,8 @@ static cw_status read_column(reader *in, const variable *from) {
 
 static cw_status visit_variable(reader *in, variable *found,
                                 cw_status (*visit)(reader *, const variable *)) {
-  CW_NETCDF(inq_var(in->file, found->id, found->name, NULL, &found->rank, found->dimensions, NULL));
+  CW_NETCDF(inq_var(in->file, found->id, found->name, &found->type, &found->rank, found->dimensions,
+                    NULL));
   if (cw_tables_ignore(in->tables, found->name)) return CW_OK;
   const char *unit_in_name = NULL;
   char unit[TEXT_BYTES] = "";

@@ -80,6 +80,18 @@ TEST_F(Netcdf, ConditionsMayBeGriddedPackedAndTimed) {
   }
 }
 
+TEST_F(Netcdf, AValueThatWasNeverWrittenIsMissingInAnyType) {
+  for (const std::string type : {"short", "ushort", "int", "uint", "int64", "uint64", "float"}) {
+    generate("dimensions: x = 2; variables: " + type +
+                 " A(x); A:scale_factor = 1e-30; A:add_offset = 1.; data: A = 1, _;",
+             "netCDF-4");
+    EXPECT_THAT(
+        test::run_driver("run decay.def --conditions c.nc --set K=1 --temperature 300 --end 1").err,
+        HasSubstr("cell 1 failed at 0 s: A is missing"))
+        << type;
+  }
+}
+
 TEST_F(Netcdf, BadConditionsAreRefused) {
   const std::string arguments = "decay.def --conditions c.nc --end 1 --temperature 300";
   generate(
