@@ -1,17 +1,40 @@
 /* The masked product on the CPU: threads take batches of the mask's entries. */
 #include "sparse/masked.h"
 
+#include <string.h>
+
 #include "core/error.h"
 #include "cpu/sparse/threads.h"
 
 enum { MOST_PER_BATCH = 256, LEAST_BATCHES = 8 };
 
+enum { BLOCK = 4 };
+typedef int32_t block __attribute__((vector_size(BLOCK * sizeof(int32_t))));
+
+/* A merge that only counts, and so can match a block of each side with the other's at once. */
+static cw_dot count_by_merging(cw_type type, cw_pair pair) {
+  cw_side *a = &pair.shorter, *b = &pair.longer;
+  block counts = {0};
+  while (cw_length(*a) >= BLOCK && cw_length(*b) >= BLOCK) {
+    const int32_t *left = a->columns + a->first, *right = b->columns + b->first;
+    block columns;
+    memcpy(&columns, left, sizeof columns);
+    for (int k = 0; k < BLOCK; k++) counts -= columns == right[k];
+    a->first += BLOCK * (left[BLOCK - 1] <= right[BLOCK - 1]);
+    b->first += BLOCK * (right[BLOCK - 1] <= left[BLOCK - 1]);
+  }
+  cw_dot dot = cw_dot_by_merging(CW_PLUS_PAIR, type, &pair);
+  for (int k = 0; k < BLOCK; k++) dot.terms += counts[k];
+  return dot;
+}
+
 CW_INLINE cw_dot dot_of(cw_semiring semiring, cw_type type, const cw_pair *pair) {
   const cw_bucket bucket = cw_bucket_of(*pair);
   if (bucket == CW_BUCKET_DENSE) return cw_dot_by_lookup(semiring, type, pair, true, 0, 1);
-  if (cw_length(pair->longer) / CW_SKEW > cw_length(pair->shorter))
+  const bool counting = semiring == CW_PLUS_PAIR;
+  if (cw_length(pair->longer) / (counting ? BLOCK * CW_SKEW : CW_SKEW) > cw_length(pair->shorter))
     return cw_dot_by_lookup(semiring, type, pair, false, 0, 1);
-  return cw_dot_by_merging(semiring, type, pair);
+  return counting ? count_by_merging(type, *pair) : cw_dot_by_merging(semiring, type, pair);
 }
 
 CW_INLINE void multiply_batch(cw_semiring semiring, cw_type type, const cw_product *product,
