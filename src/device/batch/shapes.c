@@ -10,8 +10,9 @@ enum {
   MOST_BLOCKS = 32,            /* per multiprocessor */
   ITERATION_OVERHEAD = 8,      /* the time of the sums and scalar steps, counted in pieces */
   BLOCKS_WANTED = 4,
-  TILES_AHEAD = 24,       /* earlier prefetches are evicted before they are used */
-  SOLVE_BYTES = 16 << 10, /* of x, for each warp */
+  TILES_AHEAD = 24,            /* earlier prefetches are evicted before they are used */
+  MOST_PREFETCHED = 100 << 10, /* bytes of a tile; larger ones load faster without */
+  SOLVE_BYTES = 16 << 10,      /* of x, for each warp */
 };
 
 static int32_t blocks_that_fit(const cw_device_info *card, int64_t bytes) {
@@ -49,7 +50,7 @@ static cw_lu_shape shape_lu(const cw_context *context, const cw_plan *plan, int3
       .tile = tile,
       .members = warps * size,
       .bundles = {warps, size, on_chip},
-      .tiles_ahead = on_chip ? TILES_AHEAD : 0,
+      .tiles_ahead = tile * bytes_per_cell <= MOST_PREFETCHED ? TILES_AHEAD : 0,
       .solve_width = CW_WARP / choose_solved_cells(plan, tile),
       .rescue_teams = 8 * card->multiprocessors,
       .crowd = {.teams = teams, .scratch_bytes = on_chip ? 0 : tile * bytes_per_cell}};
