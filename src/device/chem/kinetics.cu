@@ -76,7 +76,7 @@ void upload_schedule(cw_arena *arena, Tiling *tiling) {
   s.products = reinterpret_cast<const cw_monomial *>(upload_items(
       arena, reinterpret_cast<const int32_t *>(s.products),
       int64_t(CW_MAX_FACTORS) * s.products_end[CW_MAX_FACTORS], CW_MAX_FACTORS * spare));
-  s.slice_starts = upload<int32_t>(arena, s.slice_starts, s.level_starts[s.levels] + 1, 1);
+  s.slice_starts = upload<int32_t>(arena, s.slice_starts, s.level_starts[s.levels] + 1);
   s.coefficients = upload<double>(arena, s.coefficients, terms, spare);
   s.sources = upload_items(arena, s.sources, terms, spare);
 }

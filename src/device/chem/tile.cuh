@@ -55,17 +55,19 @@ class Tile {
 
   __device__ void run(const Shortcuts &shortcuts) const {
     const Factors factors = products()[worker()];
-    const Slice slice = find_slice(int(threadIdx.x / kWarp));
-    const double offset = shines(shortcuts) ? time_offset(shortcuts) : 0;
     load_slots();
     if (job_.state.strides.entry == 1)
       load_by_cell();
     else
       load_by_entry();
-    if (shortcuts.has_sun || shortcuts.sum_count > 0) take_shortcuts(shortcuts, offset);
+    if (shortcuts.has_sun || shortcuts.sum_count > 0) take_shortcuts(shortcuts);
     finish_fetches();
     multiply(factors);
-    add(slice);
+    __syncthreads();
+    for (int level = 0; level < s_.levels; level++) {
+      add(s_.level_starts[level], s_.level_starts[level + 1]);
+      __syncthreads();
+    }
     if (job_.output_strides.entry == 1)
       store_by_cell();
     else
@@ -78,16 +80,6 @@ class Tile {
     Index at[CW_MAX_FACTORS];
   };
   static constexpr int kWidth = kWarp / kGroups;  // of a slice
-  static constexpr int kBatch = 4;                // of terms, whose entries are asked for together
-
-  // The part of a slice's terms that is still to be added.
-  struct Slice {
-    int number, term, end;
-  };
-  struct Batch {
-    double coefficients[kBatch];
-    unsigned sources[kBatch];
-  };
 
   static __device__ int worker() { return int(threadIdx.x / kGroups); }
   static __device__ int workers() { return int(blockDim.x / kGroups); }
@@ -150,36 +142,24 @@ class Tile {
     return items_[(CW_FIRST_SPECIES_ITEM + s_.species + index) * kCells + cell];
   }
 
-  // The last warp has the least to load, so it takes the shortcuts.
-  static __device__ int late_lane() {
-    return int(threadIdx.x + kWarp - blockDim.x);
-  }
-  static __device__ bool has_cell() {
-    return late_lane() >= 0 && late_lane() < kCells;
-  }
-  static __device__ bool shines(const Shortcuts &shortcuts) {
-    return shortcuts.has_sun && has_cell();
-  }
-  __device__ int64_t own_cell() const {
-    return first_ + min(late_lane(), last_);
+  __device__ double sun(int offset_slot, int64_t cell) const {
+    const double offset =
+        job_.slots[(cell & -kGroup) * job_.slot_count + offset_slot * kGroup + cell % kGroup];
+    return cw_sun(job_.state.time * cw_pace(&job_.state, cell) + offset);
   }
 
-  __device__ double time_offset(const Shortcuts &shortcuts) const {
-    const int64_t cell = own_cell();
-    const double *group = job_.slots + (cell & -kGroup) * job_.slot_count;
-    return group[shortcuts.offset_slot * kGroup + cell % kGroup];
-  }
-
-  // The list of the sum's species waits in the place of the products.
-  __device__ void take_shortcuts(const Shortcuts &shortcuts, double offset) const {
-    const int lane = late_lane();
+  // The last warp has the least to load, so it does these. The list of the sum's species waits in
+  // the place of the products.
+  __device__ void take_shortcuts(const Shortcuts &shortcuts) const {
+    const int lane = int(threadIdx.x + kWarp - blockDim.x);
+    const bool has_cell = lane >= 0 && lane < kCells;
     auto *summed = reinterpret_cast<int2 *>(items_ + s_.first_product * kCells);
     for (int k = int(threadIdx.x); 2 * k < shortcuts.sum_count; k += int(blockDim.x))
       fetch(summed + k, reinterpret_cast<const int2 *>(shortcuts.summed) + k);
-    const double light =
-        shines(shortcuts) ? cw_sun(job_.state.time * cw_pace(&job_.state, own_cell()) + offset) : 0;
+    const bool shines = has_cell && shortcuts.has_sun;
+    const double light = shines ? sun(shortcuts.offset_slot, first_ + min(lane, last_)) : 0;
     finish_fetches();
-    if (shines(shortcuts)) slot(shortcuts.sun_slot, lane) = light;
+    if (shines) slot(shortcuts.sun_slot, lane) = light;
     if (lane < 0 || shortcuts.sum_count == 0) return;
     double sum = 0;
 #pragma unroll 4
@@ -189,7 +169,7 @@ class Tile {
     }
     for (int apart = kCells; apart < kWarp; apart *= 2)
       sum += __shfl_xor_sync(kAllLanes, sum, apart);
-    if (has_cell()) slot(shortcuts.sum_slot, lane) = sum;
+    if (has_cell) slot(shortcuts.sum_slot, lane) = sum;
   }
 
   // Neighbouring threads take neighbouring species. Cells past the batch repeat its last.
@@ -227,61 +207,44 @@ class Tile {
     }
   }
 
-  // A slice past the last has no terms.
-  __device__ Slice find_slice(int number) const {
-    const int32_t *starts = s_.slice_starts + min(number, s_.level_starts[s_.levels]);
-    return {number, __ldg(starts), __ldg(starts + 1)};
-  }
-
-  __device__ void look_up(const Slice &slice, Batch &batch) const {
-    const int first = slice.term + worker() % kWidth;
-#pragma unroll
-    for (int k = 0; k < kBatch; k++)
-      if (slice.term + k * kWidth < slice.end) {
-        batch.sources[k] = __ldg(sources() + first + k * kWidth);
-        batch.coefficients[k] = __ldg(s_.coefficients + first + k * kWidth);
-      }
-  }
-
+  // Asks for all the terms' entries before it uses the first.
   template <int kTerms>
-  __device__ void add_terms(const Batch &batch, Quad &sum) const {
+  __device__ void add_terms(Quad &sum, int first) const {
+    const double *coefficients = s_.coefficients + first;
+    const Index *from = sources() + first;
+    double coefficient[kTerms];
+    unsigned source[kTerms];
 #pragma unroll
-    for (int k = 0; k < kTerms; k++) sum.add(batch.coefficients[k], read(batch.sources[k]));
+    for (int k = 0; k < kTerms; k++) {
+      source[k] = __ldg(from + k * kWidth);
+      coefficient[k] = __ldg(coefficients + k * kWidth);
+    }
+#pragma unroll
+    for (int k = 0; k < kTerms; k++) sum.add(coefficient[k], read(source[k]));
   }
 
   // A warp takes a slice. They get shorter, so the warps take turns forwards and then backwards.
-  // The tables seldom stay in the nearest cache, so each warp reads on before it waits for a level.
-  __device__ void add(Slice slice) const {
-    const int two_turns = 2 * int(blockDim.x / kWarp);
-    Slice next = find_slice(two_turns - 1 - slice.number);
-    Batch batch;
-    look_up(slice, batch);
+  __device__ void add(int first_slice, int end_slice) const {
+    const int piece = worker() % kWidth;
+    const int warps = int(blockDim.x / kWarp);
+    int turn = int(threadIdx.x / kWarp);
 #pragma unroll 1
-    for (int level = 1; level <= s_.levels; level++) {
-      __syncthreads();
+    for (int base = first_slice; base + turn < end_slice; base += warps, turn = warps - 1 - turn) {
+      const int slice = base + turn;
+      const int end = __ldg(s_.slice_starts + slice + 1);
+      int term = __ldg(s_.slice_starts + slice);
       Quad sum = {};
 #pragma unroll 1
-      while (slice.number < s_.level_starts[level]) {
-        const int left = slice.end - slice.term;
-        if (left >= kBatch * kWidth) add_terms<kBatch>(batch, sum);
-        if (left == 3 * kWidth) add_terms<3>(batch, sum);
-        if (left == 2 * kWidth) add_terms<2>(batch, sum);
-        if (left == kWidth) add_terms<1>(batch, sum);
-        slice.term += kBatch * kWidth;
-        if (slice.term >= slice.end) {
-          write(CW_FIRST_SUM_ITEM + slice.number * kWidth + worker() % kWidth, sum);
-          sum = {};
-          const int number = slice.number + two_turns;
-          slice = next;
-          next = find_slice(number);
-        }
-        look_up(slice, batch);
-      }
+      for (; term + 4 * kWidth <= end; term += 4 * kWidth) add_terms<4>(sum, term + piece);
+      if (end - term == 3 * kWidth) add_terms<3>(sum, term + piece);
+      if (end - term == 2 * kWidth) add_terms<2>(sum, term + piece);
+      if (end - term == kWidth) add_terms<1>(sum, term + piece);
+      write(CW_FIRST_SUM_ITEM + slice * kWidth + piece, sum);
     }
   }
 
-  // Waits for the sums, and calls put(output, coefficient, item) for every `step`th output from
-  // `first` on, reading the table kAhead turns early.
+  // Calls put(output, coefficient, item) for every `step`th output from `first` on, reading the
+  // table kAhead turns early.
   template <int kAhead, class Put>
   __device__ void each_output(int first, int step, Put put) const {
     static_assert(kAhead <= kSpareTurns / 2);
@@ -289,20 +252,19 @@ class Tile {
     const Index *from = sources() + s_.first_output;
     double coefficient[kAhead];
     unsigned source[kAhead];
-    const auto read_entry = [&](int k, int i) {
+    const auto look_up = [&](int k, int i) {
       coefficient[k] = __ldg(coefficients + i);
       source[k] = __ldg(from + i);
     };
 #pragma unroll
-    for (int k = 0; k < kAhead; k++) read_entry(k, first + k * step);
-    __syncthreads();
+    for (int k = 0; k < kAhead; k++) look_up(k, first + k * step);
 #pragma unroll 1
     for (int i = first; i < s_.outputs;)
 #pragma unroll
       for (int k = 0; k < kAhead; k++, i += step) {
         const double scale = coefficient[k];
         const unsigned item = source[k];
-        read_entry(k, i + kAhead * step);
+        look_up(k, i + kAhead * step);
         if (i < s_.outputs) put(i, scale, item);
       }
   }
@@ -327,12 +289,12 @@ class Tile {
   __device__ void store_by_entry() const {
     const cw_strides strides = job_.output_strides;
     const int cell = int(threadIdx.x % kCells);
+    if (cell > last_) return;
     double *to = job_.output + (first_ + cell) * strides.cell;
-    const double pace = cw_pace(&job_.state, first_ + min(cell, last_));
+    const double pace = cw_pace(&job_.state, first_ + cell);
     each_output<4>(int(threadIdx.x / kCells), int(blockDim.x / kCells),
                    [&](int i, double coefficient, unsigned source) {
-                     if (cell <= last_)
-                       to[i * strides.entry] = coefficient * items_[source * kCells + cell] * pace;
+                     to[i * strides.entry] = coefficient * items_[source * kCells + cell] * pace;
                    });
   }
 
