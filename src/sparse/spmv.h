@@ -22,10 +22,8 @@ typedef struct {
 
   /* The rest is for the GPU. */
   int32_t long_splits; /* the splits with the most tiles, which come first */
-  int32_t late_tiles;  /* the last to run, which hold no part of a split row */
   int32_t hot_count;
-  bool overlaps;              /* whether a kernel can start before the one ahead of it has ended */
-  const int32_t *hot_columns; /* the most used, whose elements of x are kept on chip */
+  const int32_t *hot_columns;    /* the most used, whose elements of x are kept on chip */
   const int32_t *listed_columns; /* the matrix's, with ~k for hot column k in tiles with no code */
   const struct cw_tile_code *codes;
   const struct cw_tile_label *labels;

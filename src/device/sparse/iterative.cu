@@ -36,8 +36,7 @@ struct RowStep {
     // Products alternate in direction, so that each starts on what the last left in the L2 cache.
     const bool backwards =
         system.method == CW_METHOD_CG ? at.krylov.iterations % 2 : Step == CW_STAB_SMOOTH;
-    multiply_tiles(
-        tiling, cw_multiplicand(&system, Step), backwards, [] {}, *this);
+    multiply_tiles(tiling, cw_multiplicand(&system, Step), backwards, *this);
     if (tiling.split_count == 0) return;
     synchronize_grid();
     finish_splits(tiling, *this);
@@ -88,7 +87,10 @@ __device__ __forceinline__ void sum_over_grid(int count, const double (*warp_sum
   }
   synchronize_grid();
   if (n < count) {
-    const double sum = lane_sum(sum_strided<5>(parts, lane, int(gridDim.x), kWarp));
+    double sum = 0;
+#pragma unroll 5
+    for (int block = lane; block < int(gridDim.x); block += kWarp) sum += __ldcg(parts + block);
+    sum = lane_sum(sum);
     if (lane == 0) totals[n] = sum;
   }
   if (count > 0) __syncthreads();
@@ -140,16 +142,20 @@ cw_status choose_shape(const cw_context *context, const cw_tiling &tiling, Shape
 
 cw_status iterate(const cw_context *context, const cw_tiling *tiling, const cw_system *system,
                   void *workspace, cw_progress *progress) {
+  const OnDevice on_device(context);
   Shape shape;
   CW_TRY(choose_shape(context, *tiling, &shape));
+  CW_TRY(allow_shared(context, run_passes, shape.shared_bytes));
   cudaLaunchAttribute together = {};
   together.id = cudaLaunchAttributeCooperative;
   together.val.cooperative = shape.blocks > 1;
-  shape.attribute = &together;
+  const cudaLaunchConfig_t config = {
+      dim3(unsigned(shape.blocks)), dim3(shape.threads), shape.shared_bytes,
+      stream_of(context),           &together,           1};
   auto *end = static_cast<cw_progress *>(workspace);
   auto *parts = reinterpret_cast<double *>(end + 1);
   while (progress->step != CW_DONE) {
-    CW_TRY(launch(context, run_passes, shape, *tiling, *system, *progress, parts, end));
+    CW_CUDA(cudaLaunchKernelEx(&config, run_passes, *tiling, *system, *progress, parts, end));
     CW_TRY(cw_copy(context, progress, end, sizeof *progress));
   }
   return CW_OK;

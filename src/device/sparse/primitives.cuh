@@ -30,23 +30,6 @@ __device__ __forceinline__ double lane_sum(double value) {
   return value;
 }
 
-// The sum of items[first], items[first + step], ... up to `end`, which other blocks have written.
-// `Batch` loads are in flight at once.
-template <int Batch>
-__device__ __forceinline__ double sum_strided(const double *items, int first, int end, int step) {
-  double sum = 0;
-#pragma unroll 1
-  for (; first < end; first += Batch * step) {
-    double batch[Batch];
-#pragma unroll
-    for (int k = 0; k < Batch; k++)
-      batch[k] = first + k * step < end ? __ldcg(items + first + k * step) : 0;
-#pragma unroll
-    for (int k = 0; k < Batch; k++) sum += batch[k];
-  }
-  return sum;
-}
-
 template <class T>
 T *take(cw_arena *arena, int64_t count) {
   return static_cast<T *>(cw_arena_take(arena, CW_DEVICE, count, sizeof(T)));

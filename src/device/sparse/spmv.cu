@@ -1,21 +1,201 @@
-// y = alpha A x + beta y on the GPU: a kernel for the tiles, and one for the rows that they split.
+// y = alpha A x + beta y on the GPU: planning the tiles, and running them.
+#include "device/sparse/hot.cuh"
 #include "device/sparse/tile.cuh"
 
 namespace cw::sparse {
 namespace {
 
-// From compute capability 9.0 on, a kernel may start while the one ahead of it on the stream runs,
-// once that has admitted it. It must then wait for that one before it reads what that writes.
-__device__ __forceinline__ void wait_for_kernel_ahead() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-#endif
+// The farthest point up to `limit` that one tile can reach.
+__device__ cw_point next_cut(const cw_csr &csr, cw_point from, cw_point limit) {
+  const int32_t last_row = min(from.row + kTileSize, limit.row);
+  const int32_t entry = min(from.entry + kTileSize, limit.entry);
+  const int32_t row = cw_last_up_to(csr.row_starts, from.row, last_row + 1, entry);
+  if (row == from.row + kTileSize) return {row, csr.row_starts[row]};
+  return row == from.row ? cw_point{row, entry} : cw_settle(&csr, row, entry);
 }
 
-__device__ __forceinline__ void admit_next_kernel() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents;" ::: "memory");
-#endif
+// A thread cuts one stretch into tiles. Without `cuts` it only counts them, into `firsts`.
+__global__ void cut_stretches(cw_csr csr, int32_t *firsts, cw_point *cuts) {
+  const int32_t stretch = int32_t(thread_index());
+  if (stretch >= cw_count_stretches(&csr)) return;
+  const cw_point limit = cw_stretch_start(&csr, stretch + 1);
+  cw_point at = cw_stretch_start(&csr, stretch);
+  int32_t tile = cuts ? firsts[stretch] : 0;
+  if (cuts && stretch == 0) cuts[0] = at;
+  while (at.row < limit.row || at.entry < limit.entry) {
+    at = next_cut(csr, at, limit);
+    tile++;
+    if (cuts) cuts[tile] = at;
+  }
+  if (!cuts) firsts[stretch] = tile;
+}
+
+// Covers a tile's columns from the left with windows of 2^bits. Fails if that takes too many.
+__device__ bool encode_columns(const int32_t *columns, int entries, int bits, cw_tile_code *code) {
+  const int lane = lane_index();
+  int32_t uncovered[kRun];
+  uint64_t firsts = 0, seconds = 0;
+  int32_t offset = 0;
+  for (int k = 0; k < kRun; k++)
+    uncovered[k] = k * kWarp + lane < entries ? columns[k * kWarp + lane] : INT32_MAX;
+  for (int window = 0;; window++) {
+    int32_t start = INT32_MAX;
+    for (const int32_t column : uncovered) start = min(start, column);
+    for (int distance = 1; distance < kWarp; distance *= 2)
+      start = min(start, __shfl_xor_sync(kAllLanes, start, distance));
+    if (start == INT32_MAX) break;
+    if (window == kWarp) return false;
+    if (window == lane) offset = start - (window << kNarrowBits);
+    for (int k = 0; k < kRun; k++) {
+      const int32_t place = uncovered[k] - start;
+      if (place >= 1 << bits) continue;
+      firsts |= uint64_t(window << kNarrowBits | place % (1 << kNarrowBits)) << 8 * k;
+      seconds |= uint64_t(place >> kNarrowBits) << 8 * k;
+      uncovered[k] = INT32_MAX;
+    }
+  }
+  code->offsets[lane] = offset;
+  code->first_bytes[lane] = firsts;
+  code->second_bytes[lane] = seconds;
+  return true;
+}
+
+// Writes the shortest code that a tile's columns allow, and gives its kind.
+__device__ uint32_t choose_code(const int32_t *columns, int entries, cw_tile_code *code) {
+  const size_t listed = entries * sizeof *columns;
+  if (listed > offsetof(cw_tile_code, second_bytes) &&
+      encode_columns(columns, entries, kNarrowBits, code))
+    return kCoded;
+  return listed > sizeof *code && encode_columns(columns, entries, kWideBits, code) ? kCoded | kWide
+                                                                                    : 0;
+}
+
+// What the lane's marks say of a tile.
+__device__ uint16_t mark_lane(const cw_csr &csr, cw_point from, cw_point to) {
+  uint16_t marks = 0;
+  for (int k = 0; k < kRun; k++) {
+    const int32_t end = from.entry + lane_index() * kRun + k + 1;
+    if (end == to.entry ||
+        (end < to.entry &&
+         csr.row_starts[cw_last_up_to(csr.row_starts, from.row, to.row + 1, end)] == end))
+      marks |= 1 << k;
+    const int32_t row = from.row + lane_index() + k * kWarp;
+    if (row < to.row && csr.row_starts[row + 1] > max(csr.row_starts[row], from.entry))
+      marks |= 1 << (kRun + k);
+  }
+  return marks;
+}
+
+// Tiles run in the order of their rows, except that one inside a long row runs beside the rows
+// whose diagonal it meets. They read the same part of x, which then passes through the caches once.
+__global__ void rank_tiles(cw_tiling tiling, int32_t *ranks) {
+  const int64_t tile = thread_index();
+  if (tile >= tiling.tiles) return;
+  const cw_csr &csr = tiling.csr;
+  const cw_point from = tiling.cuts[tile];
+  const int32_t length = csr.row_starts[from.row + 1] - csr.row_starts[from.row];
+  const bool inside = tiling.cuts[tile + 1].row == from.row && length > kLongSplit * kTileSize;
+  ranks[tile] =
+      inside ? int32_t(int64_t(csr.column_indices[from.entry]) * csr.rows / csr.columns) : from.row;
+}
+
+// A warp writes the compact form of one tile.
+__global__ void encode_tiles(cw_tiling tiling, const int32_t *order, cw_tile_label *labels,
+                             cw_tile_code *codes) {
+  const int64_t turn = thread_index() / kWarp;
+  if (turn >= tiling.tiles) return;
+  const int32_t tile = order[turn];
+  const cw_csr &csr = tiling.csr;
+  const cw_point from = tiling.cuts[tile], to = tiling.cuts[tile + 1];
+  const int entries = to.entry - from.entry;
+  const uint32_t coding = choose_code(csr.column_indices + from.entry, entries, codes + turn);
+  const bool full =
+      csr.values && entries > kTileSize - kWarp && from.entry + kTileSize <= csr.entries;
+  cw_tile_label &label = labels[turn];
+  label.marks[lane_index()] = mark_lane(csr, from, to);
+  if (lane_index() != 0) return;
+  label.row = from.row;
+  label.entry = from.entry;
+  label.rows = uint16_t(to.row - from.row);
+  label.entries = uint16_t(entries);
+  label.kinds = tile << kKindBits | coding | kFull * full |
+                kEndsSplit * cw_ends_split(&csr, tiling.cuts, tile) |
+                kLeavesSplit * (to.entry > max(csr.row_starts[to.row], from.entry));
+}
+
+// Lists the long splits, then the others. `places` has one element for each tile in either role;
+// without `splits` it is only marked.
+__global__ void list_splits(cw_tiling tiling, int32_t *places, cw_split *splits) {
+  const int32_t tile = int32_t(thread_index());
+  if (tile >= tiling.tiles || !cw_ends_split(&tiling.csr, tiling.cuts, tile)) return;
+  const cw_split split = cw_split_ended_by(tiling.cuts, tile);
+  int32_t &place = places[is_long(split) ? tile : tiling.tiles + tile];
+  if (splits)
+    splits[place] = split;
+  else
+    place = 1;
+}
+
+cw_status plan_cuts(cw_arena *arena, cw_tiling &tiling) {
+  const cw_context *context = arena->context;
+  const int32_t stretches = cw_count_stretches(&tiling.csr);
+  const Shape shape = {cw_divide_up(stretches, kWarp), kWarp};
+  Scratch scratch(context);
+  auto *firsts = take<int32_t>(&scratch, stretches + 1);
+  CW_TRY(scratch.status);
+  CW_TRY(launch(context, cut_stretches, shape, tiling.csr, firsts, nullptr));
+  CW_TRY(count_up(context, firsts, stretches, &tiling.tiles));
+  auto *cuts = take<cw_point>(arena, tiling.tiles + 1);
+  CW_TRY(arena->status);
+  tiling.cuts = cuts;
+  CW_TRY(launch(context, cut_stretches, shape, tiling.csr, firsts, cuts));
+  return cw_context_synchronize(context);
+}
+
+cw_status plan_codes(cw_arena *arena, cw_tiling &tiling) {
+  auto *labels = take<cw_tile_label>(arena, tiling.tiles);
+  auto *codes = take<cw_tile_code>(arena, tiling.tiles);
+  CW_TRY(arena->status);
+  tiling.labels = labels;
+  tiling.codes = codes;
+  const cw_context *context = arena->context;
+  Scratch scratch(context);
+  Sorter sorter;
+  CW_TRY(sorter.reserve(&scratch, tiling.tiles));
+  CW_TRY(launch(context, rank_tiles, each(tiling.tiles), tiling, sorter.keys));
+  CW_TRY(count_off(context, sorter.items, tiling.tiles));
+  CW_TRY(sorter.sort(tiling.tiles, tiling.csr.rows));
+  CW_TRY(launch(context, encode_tiles, each(int64_t(tiling.tiles) * kWarp), tiling, sorter.items,
+                labels, codes));
+  return cw_context_synchronize(context);
+}
+
+cw_status plan_splits(cw_arena *arena, cw_tiling &tiling) {
+  const cw_context *context = arena->context;
+  Scratch scratch(context);
+  auto *places = take<int32_t>(&scratch, 2 * tiling.tiles + 1);
+  CW_TRY(scratch.status);
+  CW_TRY(cw_zero(context, places, 2 * tiling.tiles * sizeof *places));
+  CW_TRY(launch(context, list_splits, each(tiling.tiles), tiling, places, nullptr));
+  CW_TRY(count_up(context, places, 2 * tiling.tiles, &tiling.split_count));
+  if (tiling.split_count == 0) return CW_OK;
+  auto *splits = take<cw_split>(arena, tiling.split_count);
+  tiling.splits = splits;
+  tiling.heads = take<double>(arena, tiling.tiles);
+  tiling.tails = take<double>(arena, tiling.tiles);
+  CW_TRY(arena->status);
+  CW_TRY(cw_zero(context, tiling.tails, tiling.tiles * sizeof(double)));
+  CW_TRY(launch(context, list_splits, each(tiling.tiles), tiling, places, splits));
+  return cw_copy(context, &tiling.long_splits, places + tiling.tiles, sizeof *places);
+}
+
+cw_status plan(cw_arena *arena, const cw_csr *csr, cw_tiling *tiling) {
+  *tiling = {};
+  tiling->csr = *csr;
+  CW_TRY(plan_cuts(arena, *tiling));
+  CW_TRY(plan_codes(arena, *tiling));
+  CW_TRY(plan_hot_columns(arena, *tiling));
+  return plan_splits(arena, *tiling);
 }
 
 struct Blend {
@@ -24,20 +204,12 @@ struct Blend {
   __device__ void operator()(int32_t row, double sum) const { cw_blend(alpha, sum, beta, y + row); }
 };
 
-// Late tiles need nothing from the two kernels ahead, but must not end the product before those.
 __global__ void __launch_bounds__(kMostThreads, 1)
-    blend_tiles(cw_tiling tiling, const double *x, Blend blend, bool late) {
-  const auto begin = [late] {
-    if (!late) wait_for_kernel_ahead();
-    admit_next_kernel();
-  };
-  multiply_tiles(tiling, x, false, begin, blend);
-  if (late && blockIdx.x == gridDim.x - 1) wait_for_kernel_ahead();
+    blend_tiles(cw_tiling tiling, const double *__restrict__ x, Blend blend) {
+  multiply_tiles(tiling, x, false, blend);
 }
 
-__global__ void __launch_bounds__(kMostThreads, 2) blend_splits(cw_tiling tiling, Blend blend) {
-  admit_next_kernel();
-  wait_for_kernel_ahead();
+__global__ void __launch_bounds__(kMostThreads) blend_splits(cw_tiling tiling, Blend blend) {
   finish_splits(tiling, blend);
 }
 
@@ -52,33 +224,16 @@ Shape choose_shape(const cw_device_info &card, const cw_tiling &tiling) {
           shared_bytes(kThreads, 0)};
 }
 
-// The split rows are finished while the late tiles run.
 cw_status apply(const cw_context *context, const cw_tiling *tiling, double alpha, const double *x,
                 double beta, double *y) {
-  cudaLaunchAttribute overlap = {};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  const auto run = [&](auto kernel, Shape shape, auto... arguments) {
-    if (tiling->overlaps) shape.attribute = &overlap;
-    return launch(context, kernel, shape, arguments...);
-  };
   const Blend blend = {alpha, beta, y};
-  const auto run_tiles = [&](int32_t first, int32_t count, bool late) {
-    cw_tiling part = *tiling;
-    part.labels += first;
-    part.tiles = count;
-    return count == 0 ? CW_OK
-                      : run(blend_tiles, choose_shape(context->card, part), part, x, blend, late);
-  };
-  const int32_t late = tiling->hot_count > 0 ? 0 : tiling->late_tiles, early = tiling->tiles - late;
+  CW_TRY(launch(context, blend_tiles, choose_shape(context->card, *tiling), *tiling, x, blend));
   const int64_t split_blocks =
       cw_max(tiling->long_splits, cw_divide_up(tiling->split_count, kMostThreads / kSplitLanes));
-  CW_TRY(run_tiles(0, early, false));
-  CW_TRY(run(blend_splits, {split_blocks, kMostThreads}, *tiling, blend));
-  return run_tiles(early, late, true);
+  return launch(context, blend_splits, {split_blocks, kMostThreads}, *tiling, blend);
 }
 
 }  // namespace
 }  // namespace cw::sparse
 
-const cw_spmv_operations cw_cuda_spmv = {cw::sparse::plan_tiling, cw::sparse::apply};
+const cw_spmv_operations cw_cuda_spmv = {cw::sparse::plan, cw::sparse::apply};

@@ -2,8 +2,7 @@
 //
 // A warp takes one tile of the merge path at a time. Its lanes read neighbouring entries, so that
 // loads coalesce, and swap the products through shared memory, so that each lane holds a run of
-// consecutive ones. A segmented scan over the runs gives every row's sum in a fixed order. A tile
-// of few rows skips the swap: each lane keeps a sum for each row.
+// consecutive ones. A segmented scan over the runs gives every row's sum in a fixed order.
 #ifndef CELLWISE_DEVICE_SPARSE_TILE_CUH
 #define CELLWISE_DEVICE_SPARSE_TILE_CUH
 
@@ -19,8 +18,6 @@ constexpr int kWideBits = kNarrowBits + 8;
 constexpr int kMostThreads = 1024;
 
 constexpr int kLongSplit = 128;  // a row of more tiles than this
-constexpr int kFewRows = 3;
-constexpr int kEndBits = 9;  // hold a number up to kTileSize
 
 enum TileKind : uint32_t {
   kCoded = 1,         // its columns are read from its code
@@ -28,23 +25,16 @@ enum TileKind : uint32_t {
   kFull = 4,          // nearly; it may read a whole tile's values, and ignores those past its end
   kEndsSplit = 8,     // its first row began in an earlier tile
   kLeavesSplit = 16,  // its last entries belong to a row that a later tile ends
-  kShared = 32,       // other tiles read its code too, so that is worth caching
 };
-constexpr int kKindBits = 6;
+constexpr int kKindBits = 5;
 
 }  // namespace cw::sparse
 
-// The pattern of a tile, apart from where it lies. Tiles with the same pattern, as on a regular
-// grid, read one code.
-//
-// Columns take one or two bytes each, if they fall into 32 windows. The first byte holds a window's
-// number, then the low bits of the place in it. Wide windows need the second for the high bits.
-// Lane l finds the bytes of entries l, l + 32, ... in one word.
-struct alignas(64) cw_tile_code {
-  // For lane l, bit k says that a sum ends with entry 8 l + k, and bit 8 + k that row l + 32 k has
-  // entries here.
-  uint16_t marks[cw::kWarp];
-  int32_t offsets[cw::kWarp];  // from a first byte to its column less the label's, for each window
+// A tile's columns in one or two bytes each, if they fall into 32 windows. The first byte holds a
+// window's number, then the low bits of the place in it. Wide windows need the second for the high
+// bits. Lane l finds the bytes of entries l, l + 32, ... in one word.
+struct alignas(16) cw_tile_code {
+  int32_t offsets[cw::kWarp];  // from a first byte to its column, for each window
   unsigned long long first_bytes[cw::kWarp];
   unsigned long long second_bytes[cw::kWarp];
 };
@@ -56,14 +46,12 @@ struct alignas(16) cw_tile_label {
   uint16_t rows;  // that end here
   uint16_t entries;
   uint32_t kinds;  // and above them its place on the path, since tiles run in another order
-  int32_t column;  // of its first entry
-  int32_t code;
-  uint32_t ends;  // the entries up to the end of each of its first kFewRows rows, or else all
+  // For lane l, bit k says that a sum ends with entry 8 l + k, and bit 8 + k that row l + 32 k has
+  // entries here.
+  uint16_t marks[cw::kWarp];
 };
 
 namespace cw::sparse {
-
-cw_status plan_tiling(cw_arena *arena, const cw_csr *csr, cw_tiling *tiling);
 
 // Where an entry's product lies in shared memory: neither order of access meets a bank conflict.
 __host__ __device__ constexpr int slot_of(int entry) {
@@ -83,20 +71,18 @@ __device__ __forceinline__ T stream(const T *address) {
 
 // A label as one lane holds it.
 struct Tile {
-  int32_t index, row = 0, entry = 0, column = 0, code = 0;
-  uint32_t sizes = 0, kinds = 0, ends = 0;
+  int32_t index, row = 0, entry = 0;
+  uint32_t sizes = 0, kinds = 0, marks = 0;
 
   __device__ Tile(const cw_tiling &tiling, int number) : index(number) {
     if (!lies_in(tiling)) return;
-    const auto *halves = reinterpret_cast<const int4 *>(tiling.labels + index);
-    const int4 first = __ldg(halves), second = __ldg(halves + 1);
-    row = first.x;
-    entry = first.y;
-    sizes = first.z;
-    kinds = first.w;
-    column = second.x;
-    code = second.y;
-    ends = second.z;
+    const cw_tile_label *label = tiling.labels + index;
+    const int4 words = __ldg(reinterpret_cast<const int4 *>(label));
+    row = words.x;
+    entry = words.y;
+    sizes = words.z;
+    kinds = words.w;
+    marks = __ldg(label->marks + lane_index());
   }
   __device__ bool lies_in(const cw_tiling &tiling) const {
     return uint32_t(index) < uint32_t(tiling.tiles);
@@ -104,9 +90,6 @@ struct Tile {
   __device__ int place() const { return int(kinds >> kKindBits); }
   __device__ int rows() const { return int(sizes & 0xFFFFU); }
   __device__ int entries() const { return int(sizes >> 16); }
-  __device__ int end_of(int sum) const {
-    return sum < kFewRows ? int((ends >> sum * kEndBits) % (1U << kEndBits)) : entries();
-  }
 };
 
 // These three give a lane what belongs to entries lane, lane + 32, ... Past the tile's end they
@@ -129,16 +112,11 @@ __device__ __forceinline__ int byte_of(unsigned long long word, int k) {
   return int(__byte_perm(uint32_t(word >> k / 4 * 32), 0, 0x4440 + k % 4));
 }
 
-template <class T>
-__device__ __forceinline__ T load_code(const Tile &tile, const T *lanes) {
-  return tile.kinds & kShared ? __ldg(lanes + lane_index()) : stream(lanes + lane_index());
-}
-
-__device__ __forceinline__ void gather_coded(const cw_tile_code &code, const Tile &tile,
-                                             const double *x, double (&factors)[kRun]) {
-  const int32_t offset = tile.column + load_code(tile, code.offsets);
-  const auto firsts = load_code(tile, code.first_bytes);
-  const auto seconds = tile.kinds & kWide ? load_code(tile, code.second_bytes) : 0;
+__device__ __forceinline__ void gather_coded(const cw_tile_code &code, bool wide, const double *x,
+                                             double (&factors)[kRun]) {
+  const int32_t offset = stream(code.offsets + lane_index());
+  const auto firsts = stream(code.first_bytes + lane_index());
+  const auto seconds = wide ? stream(code.second_bytes + lane_index()) : 0;
 #pragma unroll
   for (int k = 0; k < kRun; k++) {
     const int first = byte_of(firsts, k), place = first + (byte_of(seconds, k) << kNarrowBits);
@@ -167,37 +145,7 @@ __device__ __forceinline__ int count_earlier_lanes(uint32_t ballot) {
   return __popc(ballot & ((1U << lane_index()) - 1));
 }
 
-// For a tile of fewer than `Sums` rows, leaves a sum for each and then its tail in the first slots.
-template <int Sums>
-__device__ __forceinline__ void sum_few_rows(const Tile &tile, const double (&products)[kRun],
-                                             double *slots) {
-  const int lane = lane_index();
-  double sums[Sums] = {};
-#pragma unroll
-  for (int n = 0; n < Sums; n++) {
-    const int first = n == 0 ? 0 : tile.end_of(n - 1) - lane, end = tile.end_of(n) - lane;
-#pragma unroll
-    for (int k = 0; k < kRun; k++)
-      if (k * kWarp >= first && k * kWarp < end) sums[n] += products[k];
-  }
-  // Two lanes each take over half of their sums, until a lane has one.
-#pragma unroll
-  for (int half = Sums / 2; half > 0; half /= 2) {
-    const int distance = half * kWarp / Sums;
-    const bool upper = lane & distance;
-#pragma unroll
-    for (int n = 0; n < half; n++) {
-      const double kept = upper ? sums[n + half] : sums[n];
-      sums[n] = kept + __shfl_xor_sync(kAllLanes, upper ? sums[n] : sums[n + half], distance);
-    }
-  }
-  const double sum = lane_sum<kWarp / Sums>(sums[0]);
-  __syncwarp();
-  if (lane % (kWarp / Sums) == 0) slots[lane / (kWarp / Sums)] = sum;
-  __syncwarp();
-}
-
-// For any tile, leaves the sums that have entries in the first slots, in order.
+// Leaves the tile's sums in the first slots, in order.
 __device__ __forceinline__ void sum_rows(double (&products)[kRun], uint32_t ends, double *slots) {
   const int lane = lane_index();
   __syncwarp();
@@ -208,17 +156,17 @@ __device__ __forceinline__ void sum_rows(double (&products)[kRun], uint32_t ends
   for (int k = 0; k < kRun; k++) products[k] = slots[slot_of(lane * kRun) + k];
   __syncwarp();
 
-  int first = 0;
+  double *first = slots;
 #pragma unroll
   for (int bit = 1; bit <= kRun; bit *= 2)
     first += bit * count_earlier_lanes(__ballot_sync(kAllLanes, __popc(ends) & bit));
-  int next = first;
+  double *next = first;
   double open = 0;
 #pragma unroll
   for (int k = 0; k < kRun; k++) {
     open += products[k];
     if (ends >> k & 1) {
-      slots[slot_of(next++)] = open;
+      *next++ = open;
       open = 0;
     }
   }
@@ -231,53 +179,37 @@ __device__ __forceinline__ void sum_rows(double (&products)[kRun], uint32_t ends
     if (distance <= reach) open += earlier;
   }
   const double carried = __shfl_up_sync(kAllLanes, open, 1);
-  if (lane > 0 && ends != 0) slots[slot_of(first)] += carried;
+  if (lane > 0 && ends != 0) *first += carried;
   __syncwarp();
 }
 
 template <class Finish>
 __device__ __forceinline__ void finish_rows(const cw_tiling &tiling, const Tile &tile,
-                                            uint32_t filled, const double *slots, Finish &finish) {
-  int taken = 0;
+                                            const double *sums, Finish &finish) {
+  uint32_t filled = tile.marks >> kRun;
 #pragma unroll 1
   for (int first = 0; first < tile.rows(); first += kWarp, filled >>= 1) {
     const uint32_t ballot = __ballot_sync(kAllLanes, filled & 1);
-    const int mine = taken + count_earlier_lanes(ballot);
-    const double sum = filled & 1 ? slots[slot_of(mine)] : 0;
-    taken += __popc(ballot);
+    const double sum = filled & 1 ? sums[count_earlier_lanes(ballot)] : 0;
+    sums += __popc(ballot);
     const int row = first + lane_index();
     if (row == 0 && (tile.kinds & kEndsSplit))
       tiling.heads[tile.place()] = sum;
     else if (row < tile.rows())
       finish(tile.row + row, sum);
   }
-  if ((tile.kinds & kLeavesSplit) && lane_index() == 0)
-    tiling.tails[tile.place()] = slots[slot_of(taken)];
+  if ((tile.kinds & kLeavesSplit) && lane_index() == 0) tiling.tails[tile.place()] = *sums;
 }
 
-// Starts a tile's values on their way to the L2 cache, at no cost to the L1 cache. A tile with no
-// code waits for x instead, and gains nothing.
-__device__ __forceinline__ void prefetch_values([[maybe_unused]] const cw_tiling &tiling,
-                                                [[maybe_unused]] const Tile &tile) {
-#if __CUDA_ARCH__ >= 900
-  if (!(tile.kinds & kFull) || !(tile.kinds & kCoded) || lane_index() != 0) return;
-  const auto address = uintptr_t(static_cast<const double *>(tiling.csr.values) + tile.entry);
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address / 16 * 16),
-               "n"(kTileSize * sizeof(double)));
-#endif
-}
-
-// Calls finish(row, sum) for the rows that are not split. The direction changes no sum. Nothing
-// but the plan is read before a call of `begin`.
-template <class Begin, class Finish>
+// Calls finish(row, sum) for the rows that are not split. The direction changes no sum.
+template <class Finish>
 __device__ __forceinline__ void multiply_tiles(const cw_tiling &tiling, const double *x,
-                                               bool backwards, Begin begin, Finish &finish) {
+                                               bool backwards, Finish &finish) {
   const int warp = int(threadIdx.x / kWarp), warps = int(blockDim.x / kWarp);
   double *slots = dynamic_shared<double>() + warp * slot_of(kTileSize);
   double *hot = dynamic_shared<double>() + warps * slot_of(kTileSize);
   const int first = int(blockIdx.x) * warps + warp, stride = int(gridDim.x) * warps;
   Tile next(tiling, backwards ? tiling.tiles - 1 - first : first);
-  begin();
   if (tiling.hot_count > 0) {
     for (int k = int(threadIdx.x); k < tiling.hot_count; k += int(blockDim.x))
       hot[k] = x[tiling.hot_columns[k]];
@@ -288,32 +220,24 @@ __device__ __forceinline__ void multiply_tiles(const cw_tiling &tiling, const do
     next = Tile(tiling, tile.index + (backwards ? -stride : stride));
     double products[kRun], factors[kRun];
     load_values(tiling, tile, products);
-    const cw_tile_code &code = tiling.codes[tile.code];
-    const bool few = tile.rows() <= kFewRows;
-    const uint32_t marks = few ? (lane_index() < tile.rows()) << kRun : load_code(tile, code.marks);
     if (tile.kinds & kCoded)
-      gather_coded(code, tile, x, factors);
+      gather_coded(tiling.codes[tile.index], tile.kinds & kWide, x, factors);
     else
       gather_listed(tiling, tile, x, hot, factors);
 #pragma unroll
     for (int k = 0; k < kRun; k++) products[k] *= factors[k];
-    prefetch_values(tiling, next);
-    if (tile.rows() == 0)
-      sum_few_rows<1>(tile, products, slots);
-    else if (few)
-      sum_few_rows<kFewRows + 1>(tile, products, slots);
-    else
-      sum_rows(products, marks & 0xFFU, slots);
-    finish_rows(tiling, tile, marks >> kRun, slots, finish);
+    sum_rows(products, tile.marks & 0xFFU, slots);
+    finish_rows(tiling, tile, slots, finish);
   }
 }
 
 // The sum of every `step`-th tail of a split row, from its `member`-th on.
-template <int Batch>
 __device__ __forceinline__ double sum_tails(const cw_tiling &tiling, const cw_split &split,
                                             int member, int step) {
-  const double head = member == 0 ? tiling.heads[split.last] : 0;
-  return head + sum_strided<Batch>(tiling.tails, split.first + member, split.last, step);
+  double sum = member == 0 ? tiling.heads[split.last] : 0;
+#pragma unroll 8
+  for (int tile = split.first + member; tile < split.last; tile += step) sum += tiling.tails[tile];
+  return sum;
 }
 
 // The sum over a block, in all of its threads.
@@ -338,7 +262,7 @@ template <class Finish>
 __device__ __forceinline__ void finish_splits(const cw_tiling &tiling, Finish &finish) {
   for (int k = int(blockIdx.x); k < tiling.long_splits; k += int(gridDim.x)) {
     const cw_split split = tiling.splits[k];
-    const double sum = block_sum(sum_tails<8>(tiling, split, int(threadIdx.x), int(blockDim.x)));
+    const double sum = block_sum(sum_tails(tiling, split, int(threadIdx.x), int(blockDim.x)));
     if (threadIdx.x == 0) finish(split.row, sum);
   }
   const int member = lane_index() % kSplitLanes;
@@ -348,7 +272,7 @@ __device__ __forceinline__ void finish_splits(const cw_tiling &tiling, Finish &f
     const bool busy = k < tiling.split_count;
     const cw_split split = busy ? tiling.splits[k] : cw_split{};
     const double sum =
-        lane_sum<kSplitLanes>(busy ? sum_tails<4>(tiling, split, member, kSplitLanes) : 0);
+        lane_sum<kSplitLanes>(busy ? sum_tails(tiling, split, member, kSplitLanes) : 0);
     if (busy && member == 0) finish(split.row, sum);
   }
 }
