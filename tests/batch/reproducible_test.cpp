@@ -55,7 +55,7 @@ TEST(Reproducible, OverAHundredRepeats) {
 TEST(Reproducible, LuGivesTheSameBitsOnTheCpuAndTheGpu) {
   SKIP_WITHOUT_GPU();
   const Context cpu = context_with({.backend = CW_BACKEND_CPU});
-  for (const int32_t species : {4, 30, 74, 300, 700, 1800}) {
+  for (const int32_t species : {4, 30, 74, 300, 700, 1025, 1800}) {
     const Batch batch = mixed(CW_METHOD_LU, species, species > 500 ? 3 : 20000 / species);
     EXPECT_TRUE(
         same_bits(answer_of(batch).x, answer_of(solver_for(batch, {}, cpu), batch, {}, CW_HOST).x))

@@ -57,6 +57,7 @@ TEST(Scale, CellsTooLargeForSharedMemory) {
     expect_right(definite(6000, 3), method);
     expect_right(definite(CW_MAX_SPECIES, 2), method);
   }
+  expect_right(chemistry(1800, 2), CW_METHOD_LU);
 }
 
 // One cell to a block; a program that runs off chip; and too much fill for any program.

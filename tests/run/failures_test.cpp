@@ -81,11 +81,10 @@ TEST(Failure, OfBadUsageNamesTheCause) {
 TEST(Failure, LeavesAnOldOutputAsItWas) {
   SKIP_ON_GPU();
   test::write_file("out.csv", "old");
-  for (const std::string cells : {"100", "50000"}) {  // the larger is written beside the run
+  // The larger is written beside the run.
+  for (const std::string size : {"--cells 100", "--cells 50000 --end 1e-9 --every 1e-9"}) {
     const test::Outcome outcome = test::run_shell(
-        "ulimit -f 8; cellwise run " MODELS
-        "robertson.def --end 1e-9 --every 1e-9 --backend cpu --output out.csv --cells " +
-        cells);
+        "ulimit -f 8; cellwise run " MODELS "robertson.def --backend cpu --output out.csv " + size);
     EXPECT_EQ(outcome.status, 2);
     EXPECT_THAT(outcome.err, HasSubstr("cannot write"));
     EXPECT_EQ(test::run_shell("ls -A; cat out.csv").out, "out.csv\nold");
