@@ -17,7 +17,6 @@ static void keep_pattern(cw_engine *engine, cw_lu_job *job) {
   CW_KEEP_TABLE(engine, pattern->rows, pattern->entries);
   CW_KEEP_TABLE(engine, pattern->columns, pattern->entries);
   CW_KEEP_TABLE(engine, pattern->by_row, pattern->entries);
-  CW_KEEP_TABLE(engine, pattern->diagonal, pattern->species);
   CW_KEEP_TABLE(engine, pattern->row_starts, pattern->species + 1);
   CW_KEEP_TABLE(engine, job->order, pattern->species);
 }

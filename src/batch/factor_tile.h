@@ -140,10 +140,10 @@ CW_TEAM cw_lanes cw_store_factors(const cw_lu_job *job, const cw_tile *tile,
   CW_ROLLED
   for (int32_t at = tile->rank; left > 0;) {
     cw_lanes values[CW_FIELDS];
-    CW_EACH_FIELD(k) values[k] = *cw_slot_in(tile, &record, k);
+    CW_EACH_FIELD (k) values[k] = *cw_slot_in(tile, &record, k);
     if (left > CW_FIELDS * tile->members)
       record = cw_fetch_slots(tile, job->stores, at += tile->members);
-    CW_EACH_FIELD(k) {
+    CW_EACH_FIELD (k) {
       zero_if_finite = cw_fma(values[k], cw_all(0), zero_if_finite);
       if (left > 0) cw_store_factor(tile, to, values[k]);
       to += tile->members * tile->pitch;

@@ -23,12 +23,12 @@ typedef struct {
 } cw_block;
 
 CW_TEAM void cw_factor_block(const cw_remainder *r, cw_block *block, cw_tail_marks *losses) {
-  CW_EACH_IN_PANEL(i)
-  CW_EACH_IN_PANEL(j) block->at[i][j] = r->corner[i * r->down + j * r->across];
-  CW_EACH_IN_PANEL(i) {
-    CW_EACH_IN_PANEL(j) {
+  CW_EACH_IN_PANEL (i)
+    CW_EACH_IN_PANEL (j) block->at[i][j] = r->corner[i * r->down + j * r->across];
+  CW_EACH_IN_PANEL (i) {
+    CW_EACH_IN_PANEL (j) {
       cw_tail_lanes column[CW_PANEL];
-      CW_EACH_IN_PANEL(k) column[k] = block->at[k][j];
+      CW_EACH_IN_PANEL (k) column[k] = block->at[k][j];
       const cw_tail_lanes sum = cw_subtract(column[i], block->at[i], column, j < i ? j : i, losses);
       block->at[i][j] = j < i ? cw_scale(sum, column[j]) : j == i ? cw_invert(sum) : sum;
     }
@@ -39,10 +39,10 @@ CW_TEAM void cw_factor_block(const cw_remainder *r, cw_block *block, cw_tail_mar
 CW_TEAM void cw_solve_line(const cw_block *block, cw_tail_lanes *line, int32_t stride, bool lower,
                            cw_tail_marks *losses) {
   cw_tail_lanes x[CW_PANEL];
-  CW_EACH_IN_PANEL(j) x[j] = line[j * stride];
-  CW_EACH_IN_PANEL(j) {
+  CW_EACH_IN_PANEL (j) x[j] = line[j * stride];
+  CW_EACH_IN_PANEL (j) {
     cw_tail_lanes factors[CW_PANEL];
-    CW_EACH_IN_PANEL(k) factors[k] = lower ? block->at[k][j] : block->at[j][k];
+    CW_EACH_IN_PANEL (k) factors[k] = lower ? block->at[k][j] : block->at[j][k];
     x[j] = cw_subtract(x[j], x, factors, j, losses);
     if (lower) x[j] = cw_scale(x[j], factors[j]);
     line[j * stride] = x[j];
@@ -55,7 +55,7 @@ CW_TEAM void cw_update_four(const cw_remainder *r, int32_t i, int32_t j, cw_tail
   cw_tail_lanes *rows = r->corner + (CW_PANEL + i) * r->down;
   const int32_t column = (CW_PANEL + j) * r->across;
   cw_tail_lanes upper[2][CW_PANEL];
-  CW_EACH_IN_PANEL(k) {
+  CW_EACH_IN_PANEL (k) {
     upper[0][k] = r->corner[k * r->down + column];
     upper[1][k] = r->corner[k * r->down + column + half * r->across];
   }
@@ -63,7 +63,7 @@ CW_TEAM void cw_update_four(const cw_remainder *r, int32_t i, int32_t j, cw_tail
   for (int side = 0; side < 2; side++) {
     cw_tail_lanes *row = rows + side * half * r->down;
     cw_tail_lanes lower[CW_PANEL];
-    CW_EACH_IN_PANEL(k) lower[k] = row[k * r->across];
+    CW_EACH_IN_PANEL (k) lower[k] = row[k * r->across];
     const cw_tail_lanes near = row[column];
     const cw_tail_lanes far = row[column + half * r->across];
     row[column] = cw_subtract(near, lower, upper[0], CW_PANEL, losses);
@@ -91,8 +91,10 @@ CW_TEAM void cw_eliminate_panel(const cw_remainder *r, cw_tail_marks *losses) {
     }
   }
   if (half > 0) cw_barrier();
-  if (keeper) CW_EACH_IN_PANEL(row)
-  CW_EACH_IN_PANEL(column) r->corner[row * r->down + column * r->across] = block.at[row][column];
+  if (keeper)
+    CW_EACH_IN_PANEL (row)
+      CW_EACH_IN_PANEL (column)
+        r->corner[row * r->down + column * r->across] = block.at[row][column];
   CW_ROLLED
   for (uint32_t at = r->rank; at < half * half; at += r->members)
     cw_update_four(r, (int32_t)(at / half), (int32_t)(at % half), losses);

@@ -55,10 +55,6 @@ CW_TEAM uint64_t cw_greatest(uint64_t mine) {
   __syncthreads();
   return cw_greatest_in_warp(mine);
 }
-/* Reads a table; past its `length`, gives its last item. */
-CW_TEAM int32_t cw_constant(const int32_t *table, int32_t at, int32_t length) {
-  return table[min(at, length - 1)];
-}
 /* Updates that members may make at once. An increase gives the value before it. */
 CW_TEAM int32_t cw_increase(int32_t *value, int32_t by) {
   return atomicAdd(value, by);
@@ -95,9 +91,6 @@ CW_TEAM bool cw_anyone(bool mine) {
 CW_TEAM uint64_t cw_greatest(uint64_t mine) {
   return mine;
 }
-CW_TEAM int32_t cw_constant(const int32_t *table, int32_t at, int32_t length) {
-  return at < length ? table[at] : 0;
-}
 CW_TEAM int32_t cw_increase(int32_t *value, int32_t by) {
   return (*value += by) - by;
 }
@@ -123,6 +116,11 @@ CW_TEAM int32_t cw_draw(int32_t *counter) {
 #define CW_EACH_LANE(k) \
   CW_UNROLL             \
   for (int32_t k = 0; (k) < CW_LANES; (k)++)
+
+/* Reads a table; past its `length`, gives its last item. */
+CW_TEAM int32_t cw_constant(const int32_t *table, int32_t at, int32_t length) {
+  return table[at < length - 1 ? at : length - 1];
+}
 
 /* Tables pack two 16-bit numbers in a word. */
 CW_INLINE int32_t cw_half(uint32_t word, int half) {

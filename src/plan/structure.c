@@ -1,7 +1,5 @@
 #include "plan/structure.h"
 
-#include <stdbool.h>
-
 #include "core/error.h"
 #include "plan/plan.h"
 

@@ -31,7 +31,7 @@ CW_TEAM void apply_bundle(const cw_tile *tile, const cw_lu_job *job, int32_t at,
         cw_fetch_slots(tile, job->bundles.instructions, at * CW_CPU_BUNDLE + k);
     if (k == bundle.count) break;
     cw_lanes *fields[CW_FIELDS];
-    CW_EACH_FIELD(field) fields[field] = cw_slot_in(tile, &record, field);
+    CW_EACH_FIELD (field) fields[field] = cw_slot_in(tile, &record, field);
     cw_apply(tile, fields, terms, bundle.kind, &held[k], losses);
   }
 }

@@ -28,13 +28,13 @@ __device__ __forceinline__ void load_entries(const cw_lu_job *job, const cw_tile
     const cw_record_of_slots record = cw_fetch_slots(tile, job->loads, at);
     cw_lanes values[CW_FIELDS];
     bool wanted[CW_FIELDS];
-    CW_EACH_FIELD(k) {
+    CW_EACH_FIELD (k) {
       wanted[k] = k == 0 || left > 0;
       values[k] = read(from, wanted[k]);
       CW_EACH_LANE (l) from[l] += step;
       left -= tile->members;
     }
-    CW_EACH_FIELD(k) {
+    CW_EACH_FIELD (k) {
       cw_lanes *slot = cw_slot_in(tile, &record, k);
       if (wanted[k]) *slot = factor * values[k];
     }

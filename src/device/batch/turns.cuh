@@ -80,7 +80,7 @@ CW_TEAM void cw_run_bundles(const cw_lu_job *job, const cw_tile *tile, cw_marks 
     for (int lane = 0; lane < kHeaders; lane += kAhead) {
       CW_EACH_IN_BATCH (k, kAhead) {
         cw_lanes *fields[CW_FIELDS];
-        CW_EACH_FIELD(field) fields[field] = cw_slot_in(tile, &records[k], field);
+        CW_EACH_FIELD (field) fields[field] = cw_slot_in(tile, &records[k], field);
         fetch(k);
         const int terms = worker.next.kind() & CW_TERMS_MASK;  // each number has straight code
         if (terms == 3) {
