@@ -14,12 +14,19 @@ static bool share_a_factor(int64_t a, int64_t b) {
   return a > 1;
 }
 
+/* The nearest step, by ratio, that cannot keep to one column of a regular grid. */
+static int64_t step_near(const cw_grid *grid, int64_t ideal) {
+  int64_t below = ideal;
+  int64_t above = ideal;
+  while (share_a_factor(grid->total, below) || share_a_factor(grid->sources, below)) below--;
+  while (share_a_factor(grid->total, above) || share_a_factor(grid->sources, above)) above++;
+  return (double)ideal / (double)below <= (double)above / (double)ideal ? below : above;
+}
+
 cw_status cw_sample_create(const cw_run_info *run, int64_t wanted, cw_arena *arena,
                            cw_sample *sample) {
   const cw_grid *grid = run->grid;
-  int64_t step = cw_max(grid->total / wanted, 1);
-  while (share_a_factor(grid->total, step) || share_a_factor(grid->sources, step))
-    step--; /* or it could keep to one column of a regular grid */
+  const int64_t step = step_near(grid, cw_max(grid->total / wanted, 1));
   return cw_sample_like(&(cw_sample){.step = step,
                                      .cells = cw_share_size((cw_share){0, step}, grid->total),
                                      .species = grid->info.species,

@@ -20,7 +20,7 @@ typedef struct {
   cw_effort effort;
 } cw_sample_cost;
 
-/* An empty sample of at least `wanted` cells of a run, or of all. The arena owns its memory. */
+/* An empty sample of about `wanted` cells of a run, or of all. The arena owns its memory. */
 cw_status cw_sample_create(const cw_run_info *run, int64_t wanted, cw_arena *arena,
                            cw_sample *sample);
 /* An empty sample of the same cells as `model`. */

@@ -142,5 +142,11 @@ TEST(Run, ReportsAndCompares) {
     EXPECT_THAT(outcome.number(key), testing::AllOf(testing::Gt(0), testing::Lt(0.02)));
 }
 
+TEST(Run, ComparesASmallSampleOfAGridWithManyDivisors) {
+  const test::Outcome outcome =
+      test::run_driver("run " MODELS "robertson.def --cells 420 --threads 1 --compare --json");
+  EXPECT_THAT(outcome.number("klu_cells"), testing::AllOf(testing::Ge(32), testing::Le(128)));
+}
+
 }  // namespace
 }  // namespace runs
