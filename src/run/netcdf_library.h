@@ -11,7 +11,7 @@
 // clang-format off
 #define CW_NETCDF_FUNCTIONS(X)                                                                  \
   X(_create) X(close) X(def_dim) X(def_var) X(enddef) X(free_string) X(get_att_double)          \
-  X(get_att_string) X(get_att_text) X(get_var_double) X(inq_att) X(inq_attlen) X(inq_dimid)     \
+  X(get_att_string) X(get_att_text) X(get_var1) X(get_var_double) X(inq_att) X(inq_dimid)       \
   X(inq_dimlen) X(inq_dimname) X(inq_nvars) X(inq_var) X(open_mem) X(put_att_double)            \
   X(put_att_text) X(put_var_double) X(put_vara_double) X(set_fill) X(strerror)
 // clang-format on

@@ -1,21 +1,17 @@
 /* Conditions from NetCDF. A variable's first dimension may be time; its others, flattened, are the
  * cells. Variables with the same use of time and cells share a table. */
 #include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
-#include "run/netcdf_library.h"
+#include "run/netcdf_open.h"
+#include "run/netcdf_variable.h"
 #include "run/table.h"
-
-enum { TEXT_BYTES = 256 };
 
 typedef struct {
   int id;
   char name[NC_MAX_NAME + 1];
   cw_quantity quantity;
-  nc_type type;
   int rank;
   int dimensions[NC_MAX_VAR_DIMS];
 } variable;
@@ -35,56 +31,11 @@ typedef struct {
   cw_table *table[2][2]; /* by whether it spans time, and cells */
 } reader;
 
-static cw_status read_unit(const reader *in, int id, char unit[TEXT_BYTES]) {
-  nc_type type = NC_NAT;
-  size_t length = 0;
-  memset(unit, 0, TEXT_BYTES);
-  if (cw_netcdf.inq_att(in->file, id, "units", &type, &length) != NC_NOERR) return CW_OK;
-  if (type == NC_CHAR && length < TEXT_BYTES) {
-    CW_NETCDF(get_att_text(in->file, id, "units", unit));
-    return CW_OK;
-  }
-  if (type != NC_STRING || length != 1) return CW_FAIL(CW_ERROR_FILE, "its units are unreadable");
-  char *text = NULL;
-  CW_NETCDF(get_att_string(in->file, id, "units", &text));
-  snprintf(unit, TEXT_BYTES, "%s", text ? text : "");
-  cw_netcdf.free_string(1, &text);
-  return CW_OK;
-}
-
-static double number_attribute(const reader *in, int id, const char *name, double otherwise) {
-  size_t length = 0;
-  double value = 0;
-  const bool found = cw_netcdf.inq_attlen(in->file, id, name, &length) == NC_NOERR && length == 1 &&
-                     cw_netcdf.get_att_double(in->file, id, name, &value) == NC_NOERR;
-  return found ? value : otherwise;
-}
-
-/* What stands where nothing was written. By convention, bytes have no such value. */
-static double default_fill(nc_type type) {
-  switch (type) {
-    case NC_SHORT: return NC_FILL_SHORT;
-    case NC_USHORT: return NC_FILL_USHORT;
-    case NC_INT: return NC_FILL_INT;
-    case NC_UINT: return NC_FILL_UINT;
-    case NC_INT64: return (double)NC_FILL_INT64;
-    case NC_UINT64: return (double)NC_FILL_UINT64;
-    default: return NC_FILL_DOUBLE; /* which a float's equals */
-  }
-}
-
-/* Reads and unpacks a variable. Its missing values become NaN. */
 static cw_status read_values(const reader *in, const variable *from, int64_t count,
                              double *values) {
-  const double fill = number_attribute(in, from->id, "_FillValue", default_fill(from->type));
-  const double missing = number_attribute(in, from->id, "missing_value", NAN);
-  const double scale = number_attribute(in, from->id, "scale_factor", 1);
-  const double offset = number_attribute(in, from->id, "add_offset", 0);
-  CW_NETCDF(get_var_double(in->file, from->id, values));
-  for (int64_t i = 0; i < count; i++) {
-    values[i] = values[i] == fill || values[i] == missing ? NAN : scale * values[i] + offset;
+  CW_TRY(cw_netcdf_read_values(in->file, from->id, count, values));
+  for (int64_t i = 0; i < count; i++)
     CW_TRY(cw_quantity_check(in->tables->mechanism, &from->quantity, values[i]));
-  }
   return CW_OK;
 }
 
@@ -183,13 +134,13 @@ static cw_status read_column(reader *in, const variable *from) {
 
 static cw_status visit_variable(reader *in, variable *found,
                                 cw_status (*visit)(reader *, const variable *)) {
-  CW_NETCDF(inq_var(in->file, found->id, found->name, &found->type, &found->rank, found->dimensions,
-                    NULL));
+  CW_NETCDF(inq_var(in->file, found->id, found->name, NULL, &found->rank, found->dimensions, NULL));
   if (cw_tables_ignore(in->tables, found->name)) return CW_OK;
   const char *unit_in_name = NULL;
-  char unit[TEXT_BYTES] = "";
+  char unit[CW_NETCDF_TEXT_BYTES] = "";
   found->quantity = cw_quantity_find(in->tables->mechanism, found->name, &unit_in_name);
-  if (found->quantity.role != CW_UNKNOWN) CW_TRY(read_unit(in, found->id, unit));
+  if (found->quantity.role != CW_UNKNOWN)
+    CW_TRY(cw_netcdf_read_text(in->file, found->id, "units", unit));
   CW_TRY(
       cw_quantity_set_unit(in->tables->mechanism, *unit ? unit : unit_in_name, &found->quantity));
   return visit(in, found);
@@ -214,10 +165,8 @@ static cw_status read_file(reader *in) {
                  "an input of the mechanism");
 }
 
-/* Opened from memory, a truncated file gives an error; opened by its path, it gives zeros. */
 static cw_status open_and_read(reader *in, const cw_input *input) {
-  CW_TRY(cw_netcdf_load());
-  CW_NETCDF(open_mem("conditions", NC_NOWRITE, input->size, (void *)input->bytes, &in->file));
+  CW_TRY(cw_netcdf_open(input, &in->tables->arena, &in->file));
   const cw_status status = read_file(in);
   cw_netcdf.close(in->file);
   return status;

@@ -92,6 +92,58 @@ TEST_F(Netcdf, AValueThatWasNeverWrittenIsMissingInAnyType) {
   }
 }
 
+TEST_F(Netcdf, EveryMissingValueIsMissingInTheVariablesOwnPrecision) {
+  for (const std::string declaration :
+       {"double A(x); A:missing_value = -1., 1e20;", "float A(x); A:missing_value = 1e20;"}) {
+    generate("dimensions: x = 2; variables: " + declaration + " data: A = 1, 1e20;");
+    EXPECT_THAT(
+        test::run_driver("run decay.def --conditions c.nc --set K=1 --temperature 300 --end 1").err,
+        HasSubstr("cell 1 failed at 0 s: A is missing"))
+        << declaration;
+  }
+}
+
+TEST_F(Netcdf, IntegersMarkedUnsignedAreReadSo) {
+  const std::string arguments = "decay.def --conditions c.nc --set K=1 --temperature 300 --end 1";
+  generate("dimensions: x = 2; variables: double A(x); data: A = 100001, 165534;");
+  const Csv expected = run(arguments);
+  generate(
+      "dimensions: x = 2; variables: short A(x); A:_Unsigned = \"true\"; A:add_offset = 1e5;"
+      "data: A = 1, -2;");
+  EXPECT_EQ(run(arguments).rows, expected.rows);
+}
+
+TEST_F(Netcdf, AnAttributeThatCannotBeHonouredIsRefused) {
+  for (const auto &[attribute, cause] :
+       {std::pair{"scale_factor = \"0.5\"", "scale_factor is not a number"},
+        {"missing_value = \"-999\"", "missing_value is not a number"},
+        {"add_offset = 1., 2.", "add_offset has 2 values"},
+        {"units = 1.", "units must be a short text"}}) {
+    generate(std::string("dimensions: x = 1; variables: double A(x); A:") + attribute +
+             "; data: A = 1;");
+    expect_refusal("decay.def --conditions c.nc --set K=1 --temperature 300 --end 1",
+                   std::string("variable A: its attribute ") + cause);
+  }
+}
+
+TEST_F(Netcdf, AFileThatIsMostlyHeaderIsReadUnlessItIsCutShort) {
+  const std::string arguments = "decay.def --conditions c.nc --set K=1 --temperature 300 --end 1";
+  for (const char *kind : {"classic", "64-bit-offset", "cdf5"}) {
+    for (const size_t history : {100, 1000, 5000}) {
+      SCOPED_TRACE(testing::Message() << kind << " " << history);
+      generate("dimensions: x = 2; variables: double A(x); :history = \"" +
+                   std::string(history, 'x') + "\"; data: A = 3, 4;",
+               kind);
+      EXPECT_EQ(run(arguments).at(1, "A"), 4);
+      const std::filesystem::path path = test::scratch() / "c.nc";
+      for (const int lost : {1, 40}) {
+        std::filesystem::resize_file(path, std::filesystem::file_size(path) - lost);
+        expect_refusal(arguments, "cut short");
+      }
+    }
+  }
+}
+
 TEST_F(Netcdf, BadConditionsAreRefused) {
   const std::string arguments = "decay.def --conditions c.nc --end 1 --temperature 300";
   generate(
