@@ -1,7 +1,8 @@
 cellwise_sources(
   chem/collections.c chem/draft.c chem/graph.c chem/mechanism.c
-  chem/formula.c chem/fortran.c chem/kpp.c chem/kpp_laws.c chem/kpp_sections.c chem/scanner.c
-  chem/symbols.c
+  chem/formula.c chem/fortran.c chem/fortran_source.c chem/scanner.c chem/symbols.c
+  chem/variables.c
+  chem/kpp.c chem/kpp_laws.c chem/kpp_sections.c
   chem/config.c chem/config_reactions.c chem/document.c
   chem/polynomials.c chem/programs.c chem/schedule.c
   chem/kinetics.c cpu/chem/kinetics.c device/chem/kinetics.cu)

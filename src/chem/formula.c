@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
   int32_t node;
-  bool integer; /* made of integer literals alone */
+  bool integer; /* by its type in Fortran */
 } value;
 
 static const value unknown = {CW_UNKNOWN, false};
@@ -71,20 +71,25 @@ bool cw_interpreter_enter(cw_interpreter *interpreter, cw_place place, int64_t w
 
 static value expression(parser *p, int32_t above);
 
-static void arguments(parser *p, cw_call *call, const char *closing) {
-  if (cw_scan_take(&p->text, closing)) return;
+/* Says whether they are all integers. */
+static bool arguments(parser *p, cw_call *call, const char *closing) {
+  if (cw_scan_take(&p->text, closing)) return false;
+  bool integers = true;
   do {
     if (call->count == CW_MAX_ARGUMENTS) {
       expected(p, "no more arguments");
-      return;
+      return false;
     }
     cw_scan_peek(&p->text);
     cw_scanner *text = &call->texts[call->count];
     *text = p->text;
-    call->nodes[call->count++] = expression(p, LOOSEST).node;
+    const value argument = expression(p, LOOSEST);
+    call->nodes[call->count++] = argument.node;
+    integers &= argument.integer;
     text->end = p->text.at;
   } while (cw_scan_take(&p->text, ","));
   if (!cw_scan_take(&p->text, closing)) expected(p, "an operator, a comma or a closing bracket");
+  return integers;
 }
 
 /* A name, with the parts of a derived type, and any arguments. */
@@ -96,13 +101,17 @@ static value reference(parser *p) {
     cw_scan_name(&p->text);
     call.name = cw_text_between(call.name.at, p->text.at);
   }
+  bool integer = false;
   if (cw_scan_take(&p->text, "("))
-    arguments(p, &call, ")");
+    integer = arguments(p, &call, ")") && cw_text_is(call.name, "abs min max mod");
   else if (cw_scan_take(&p->text, "["))
     arguments(p, &call, "]");
   else
-    return (value){cw_symbol_value(p->interpreter, call.name), false};
-  return p->failed ? unknown : (value){cw_call_value(p->interpreter, &call), false};
+    return (value){cw_symbol_value(p->interpreter, call.name),
+                   cw_is_integer(p->interpreter, call.name)};
+  if (p->failed) return unknown;
+  const int32_t node = cw_call_value(p->interpreter, &call); /* which learns a function's type */
+  return (value){node, integer || cw_is_integer(p->interpreter, call.name)};
 }
 
 static value literal(parser *p, const char *start, double number) {
@@ -150,6 +159,12 @@ static value combine(parser *p, const binary *sign, value a, value b) {
   const value result = {cw_graph_apply(graph, sign->meaning, a.node, b.node),
                         a.integer && b.integer};
   if (!result.integer || result.node < 0) return result;
+  if (!cw_graph_is_constant(graph, result.node)) {
+    if (sign->meaning != CW_OP_DIVIDE && sign->meaning != CW_OP_POWER) return result;
+    /* A power that is whole may be computed a few bits short of it. */
+    const int32_t raised = cw_graph_scale(graph, result.node, 1 + 0x1p-48);
+    return (value){cw_graph_apply(graph, CW_OP_TRUNCATE, raised, raised), true};
+  }
   const double exact = graph->nodes.at[result.node].value;
   if (exact == trunc(exact)) return result;
   /* Inline code is Fortran and means what Fortran means; in a rate this is more often a slip. */

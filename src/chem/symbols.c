@@ -15,7 +15,9 @@ cw_interpreter cw_interpreter_for(cw_draft *draft) {
                           .routine_index = empty,
                           .variables = empty,
                           .initial = empty,
-                          .host_calls = empty};
+                          .host_calls = empty,
+                          .integers = empty,
+                          .arrays = empty};
 }
 
 cw_local *cw_find_local(const cw_interpreter *interpreter, cw_text name) {
@@ -24,8 +26,13 @@ cw_local *cw_find_local(const cw_interpreter *interpreter, cw_text name) {
   return NULL;
 }
 
+bool cw_is_integer(const cw_interpreter *interpreter, cw_text name) {
+  const cw_local *local = cw_find_local(interpreter, name);
+  return local ? local->integer : cw_dictionary_find(&interpreter->integers, name) == 1;
+}
+
 void cw_bind(cw_interpreter *interpreter, cw_text name, int32_t node) {
-  CW_PUSH(&interpreter->draft->arena, interpreter->locals, (cw_local){name, node});
+  CW_PUSH(&interpreter->draft->arena, interpreter->locals, (cw_local){name, node, false});
 }
 
 static int32_t input(cw_draft *draft, cw_text name, double value) {
@@ -217,12 +224,13 @@ static int32_t host_call(cw_interpreter *interpreter, const cw_call *call) {
   const cw_text key = cw_text_of(cw_call_key(interpreter, call));
   int32_t node = cw_dictionary_find(&interpreter->variables, key);
   if (node >= 0) return node;
+  const bool given_up = node == CW_UNKNOWN;
   /* Its arguments are local names here, so the function as a whole becomes the input. */
   if (interpreter->functions) return CW_UNKNOWN;
   node = cw_dictionary_find(&interpreter->host_calls, key);
   if (node != CW_ABSENT) return node;
   const bool light = cw_text_is(call->name, "J JX PHOTOL TUV_J");
-  const int32_t initial = cw_dictionary_find(&interpreter->initial, key);
+  const int32_t initial = given_up ? CW_ABSENT : cw_dictionary_find(&interpreter->initial, key);
   if (initial >= 0 && !cw_graph_is_constant(&draft->graph, initial)) return initial;
   const double preset = initial >= 0 ? draft->graph.nodes.at[initial].value : NAN;
   node = cw_draft_input(draft, (cw_condition){host_call_name(interpreter, call), light ? "1/s" : "",

@@ -204,6 +204,60 @@ TEST(Kpp, RunsInlineFortran) {
   EXPECT_THAT(model.set({{"temperature", 400}}, 8).constants(), ElementsAre(3, 404, 8));
 }
 
+TEST(Kpp, InlineFortranKeepsToIntegerArithmetic) {
+  const std::vector<std::pair<std::string, double>> cases = {
+      {"INTEGER :: n; n = TEMP / 200; K = n", 1},
+      {"INTEGER(KIND=4) m, n(2); n(2) = TEMP / 200; K = n(2)", 1},
+      {"INTEGER, PARAMETER :: n = 3; K = n / 2 + DBLE(n) / 2", 2.5},
+      {"INTEGER*4 n; n = TEMP; K = MAX(n, 1) / 7 + n**3 / n**2", 342},
+      {"REAL :: n; TYPE t; INTEGER :: n; END TYPE; n = 3; K = n / 2", 1.5},
+      {"K = half(TEMP + 3) + whole(3.9) / 2", 152},
+      {"K = ticks(3.9) / 2", 1},
+      {"INTEGER :: n; K = fraction(1.5)", 0.75}};
+  const std::string routines = inlined("F90_RATES", R"(
+      REAL FUNCTION half(x); INTEGER :: i; i = x; half = i / 2; END
+      INTEGER FUNCTION whole(x); whole = x; END
+      FUNCTION ticks(x) RESULT(i); INTEGER i; i = x; END
+      REAL FUNCTION fraction(x); REAL :: n; n = x; fraction = n / 2; END)");
+  for (const auto &[code, rate] : cases) {
+    const Model model = of_rates({"K"}, routines + inlined("F90_RCONST", code));
+    EXPECT_THAT(model.set({{"temperature", 300}}).constants(), ElementsAre(rate)) << code;
+  }
+}
+
+TEST(Kpp, WhatCodeMayHaveChangedBecomesAnInput) {
+  const std::vector<std::pair<std::string, Names>> cases = {
+      {"READ(10, *) K", {"K"}},
+      {"READ *, X, K", {"K"}},
+      {"READ(10, *) (J(i), i = 1, 2)", {"J_1", "J_2"}},
+      {"10 K = 2 * K; IF (K < 8) GOTO 10", {"K"}},
+      {"IF (.FALSE.) THEN; 20 END IF; K = 3", {"K"}},
+      {"30 FORMAT(F8.3); K = 3", {}},
+      {"i = 1; DO i = 1, 2; J(i) = 5; END DO", {"J_1", "J_2"}},
+      {"FORALL (i = 1:2) J(i) = 5; K = 3", {"J_1", "J_2"}},
+      {"WHERE (J > 1); J = 5; END WHERE; K = 3", {"J_1", "J_2"}},
+      {"J = 2 * J", {"J_1", "J_2"}},
+      {"J(:) = 5; J(1) = 4", {"J_2"}},
+      {"CALL light(J)", {"J_1", "J_2"}},
+      {"J = TEMP; J(1) = 1; CALL light(J)", {"J_1", "J_2"}},
+      {"CALL light(J(1:2))", {"J_1", "J_2"}},
+      {"CALL light(J(2), 2 * K)", {"J_2"}},
+      {"CALL light(rate=K)", {"K"}}};
+  for (const auto &[code, inputs] : cases) {
+    const Model model = of_rates({"K", "J(1)", "J(2)"},
+                                 inlined("F90_RCONST", "K = 1; J(1) = 1; J(2) = 2; " + code));
+    EXPECT_EQ(model.required(), inputs) << code;
+  }
+}
+
+TEST(Kpp, AnElementThatIsGivenUpLosesItsInitialValue) {
+  const Model model =
+      of_rates({"J(1)"}, inlined("F90_INIT", "J(1) = 0") + inlined("F90_RCONST", "CALL light(J)"));
+  const int32_t input = cw_mechanism_find_condition(model.mechanism, "J_1");
+  ASSERT_GE(input, 0);
+  EXPECT_TRUE(std::isnan(model.info.condition[input].value));
+}
+
 TEST(Kpp, DeepExpressionsOutgrowTheStack) {
   const Model model = of_rates({repeat("TEMP + SUN * (", 30) + "1" + repeat(")", 30),
                                 "1" + repeat(" + TEMP * C(ind_A) + C(ind_B)", 1000)});
