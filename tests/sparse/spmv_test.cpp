@@ -43,6 +43,8 @@ const RowShape kRowShapes[] = {
     {"even", 3000, 3000, [](int32_t) { return 7; }},
     {"every length", 600, 5000, [](int32_t i) { return i; }},
     {"lengths about a tile's", 70, 900, [](int32_t i) { return 253 + i % 5; }},
+    {"a few rows a tile", 900, 900, [](int32_t i) { return i % 7 == 3 ? 0 : 60 + i % 140; }},
+    {"dense", 300, 300, [](int32_t) { return 300; }},
     {"scattered columns", 900, 1000000, [](int32_t i) { return i * 7 % 50; }},
     {"mostly empty", 40000, 800, [](int32_t i) { return i % 997 == 500 ? 300 : 0; }},
     {"half in one row", 70000, 70000, [](int32_t i) { return i == 12345 ? 70000 : 1; }},
@@ -73,6 +75,28 @@ TEST(Spmv, IsExactWithHotColumns) {
   const Rows<> rows = with_hot_columns();
   const std::vector<double> x = sawtooth(rows.width, 13);
   EXPECT_TRUE(spmv(upload(rows.csr()), false, 1, x, 0, unset(rows.width)) == times(rows, x));
+}
+
+// Each product reads what the last has written, the sum of a full row included.
+TEST(Spmv, ChainsProductsWithoutWaiting) {
+  constexpr int32_t kSize = 3500000, kFullRow = 3400000;
+  Rows<> rows = {kSize};
+  for (int32_t i = 0; i < kSize; i++) {
+    if (i != kFullRow) rows.add((i + 100000) % kSize, 1);
+    for (int32_t j = 0; i == kFullRow && j < kSize; j++) rows.add(j, j % 2 ? 1 : -1);
+    rows.end_row();
+  }
+  const Sparse a = upload(rows.csr());
+  Spmv plan;
+  ASSERT_OK(cw_spmv_create(a, false, plan.out()));
+  std::vector<double> expected = sawtooth(kSize, 13);
+  const Array<double> x(expected), y(unset(kSize));
+  for (int turn = 0; turn < 3; turn++) {
+    ASSERT_OK(cw_spmv_apply(plan, 1, x, kSize, 0, y, kSize));
+    ASSERT_OK(cw_spmv_apply(plan, 1, y, kSize, 0, x, kSize));
+  }
+  for (int turn = 0; turn < 6; turn++) expected = times(rows, expected);
+  EXPECT_TRUE(x.read() == expected);
 }
 
 TEST(Spmv, TakesVectorsInAnySpace) {
