@@ -49,6 +49,7 @@ struct Shape {
   int64_t blocks;
   int threads;
   size_t shared_bytes = 0;
+  cudaLaunchAttribute *attribute = nullptr;
 };
 
 // Lets a kernel take `bytes` of dynamic shared memory. The limit is per kernel and process, so it
@@ -79,6 +80,8 @@ cw_status launch(const cw_context *context, void (*kernel)(Parameters...), Shape
   config.blockDim = dim3(shape.threads);
   config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = stream_of(context);
+  config.attrs = shape.attribute;
+  config.numAttrs = shape.attribute ? 1 : 0;
   return check(cudaLaunchKernelEx(&config, kernel, arguments...), "a kernel launch");
 }
 

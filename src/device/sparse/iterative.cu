@@ -142,20 +142,16 @@ cw_status choose_shape(const cw_context *context, const cw_tiling &tiling, Shape
 
 cw_status iterate(const cw_context *context, const cw_tiling *tiling, const cw_system *system,
                   void *workspace, cw_progress *progress) {
-  const OnDevice on_device(context);
   Shape shape;
   CW_TRY(choose_shape(context, *tiling, &shape));
-  CW_TRY(allow_shared(context, run_passes, shape.shared_bytes));
   cudaLaunchAttribute together = {};
   together.id = cudaLaunchAttributeCooperative;
   together.val.cooperative = shape.blocks > 1;
-  const cudaLaunchConfig_t config = {
-      dim3(unsigned(shape.blocks)), dim3(shape.threads), shape.shared_bytes,
-      stream_of(context),           &together,           1};
+  shape.attribute = &together;
   auto *end = static_cast<cw_progress *>(workspace);
   auto *parts = reinterpret_cast<double *>(end + 1);
   while (progress->step != CW_DONE) {
-    CW_CUDA(cudaLaunchKernelEx(&config, run_passes, *tiling, *system, *progress, parts, end));
+    CW_TRY(launch(context, run_passes, shape, *tiling, *system, *progress, parts, end));
     CW_TRY(cw_copy(context, progress, end, sizeof *progress));
   }
   return CW_OK;

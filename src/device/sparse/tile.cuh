@@ -53,6 +53,8 @@ struct alignas(16) cw_tile_label {
 
 namespace cw::sparse {
 
+cw_status plan_tiling(cw_arena *arena, const cw_csr *csr, cw_tiling *tiling);
+
 // Where an entry's product lies in shared memory: neither order of access meets a bank conflict.
 __host__ __device__ constexpr int slot_of(int entry) {
   return entry + (entry >> 4);
