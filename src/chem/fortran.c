@@ -45,13 +45,9 @@ static bool assignment(flow *f, cw_scanner text) {
 static void declaration(flow *f, cw_text type, cw_scanner text) {
   cw_scanner modern = text;
   cw_scan_balanced(&modern, ":");
-  double bytes = 0;
-  if (cw_scan_take(&modern, "::"))
-    text = modern;
-  else if (cw_scan_take(&text, "*"))
-    cw_scan_number(&text, &bytes);
-  else if (cw_text_is(type, "double") || cw_scan_peek(&text) == '(')
-    cw_take_variable(&text);
+  if (cw_text_is(type, "double")) cw_scan_name(&text);
+  cw_take_kind(&text);
+  if (cw_scan_take(&modern, "::")) text = modern;
   while (!f->in_type && cw_scan_peek(&text)) {
     const cw_scanner entity = cw_scan_balanced(&text, ",");
     cw_scanner name = entity;
@@ -64,8 +60,7 @@ static void declaration(flow *f, cw_text type, cw_scanner text) {
 static void call_statement(flow *f, cw_scanner text) {
   cw_interpreter *interpreter = f->interpreter;
   const int32_t index = cw_dictionary_find(&interpreter->routine_index, cw_scan_name(&text));
-  cw_scan_take(&text, "(");
-  cw_scanner arguments = cw_scan_balanced(&text, ")");
+  cw_scanner arguments = cw_scan_bracketed(&text);
   if (interpreter->functions) {
     f->alive = CW_UNKNOWN;
   } else if (index >= 0 && !cw_scan_peek(&arguments)) {
@@ -84,7 +79,7 @@ static void call_statement(flow *f, cw_scanner text) {
 /* Gives up each variable in the list after "READ(unit, format)" or "READ format". */
 static void read_statement(flow *f, cw_scanner text) {
   if (cw_scan_peek(&text) == '(')
-    cw_take_variable(&text);
+    cw_scan_bracketed(&text);
   else
     cw_scan_balanced(&text, ",");
   while (cw_scan_peek(&text)) {
@@ -98,10 +93,7 @@ static void read_statement(flow *f, cw_scanner text) {
 }
 
 static int32_t bracketed_truth(flow *f, cw_scanner *text) {
-  if (!cw_scan_take(text, "(")) return CW_UNKNOWN;
-  const int32_t truth = cw_evaluate(f->interpreter, cw_scan_balanced(text, ")"), false);
-  cw_scan_take(text, ")");
-  return truth;
+  return cw_evaluate(f->interpreter, cw_scan_bracketed(text), false);
 }
 
 static void branch(flow *f, int32_t truth) {
@@ -163,7 +155,7 @@ static void statement(flow *f, cw_scanner text) {
       cw_store(f->interpreter, reached(f), counter, CW_UNKNOWN);
   } else if (cw_text_is(word, "where forall")) {
     open_block(f, CW_UNKNOWN, text.place);
-    cw_take_variable(&text);
+    cw_scan_bracketed(&text);
     if (assignment(f, text)) close_block(f);
   } else if (cw_text_is(word, "if")) {
     open_block(f, bracketed_truth(f, &text), text.place);

@@ -1,16 +1,14 @@
 /* Cuts free-form Fortran into statements, and finds the routines among them. */
-#include "chem/interpreter.h"
+#include "chem/variables.h"
 
 /* Reads "[prefixes] FUNCTION name(parameters) [RESULT(name)]", or the like for a subroutine. */
 static bool routine_header(cw_scanner text, cw_routine *routine) {
   const char *prefixes = "real double precision kpp_real integer logical pure elemental recursive";
   while (!cw_scan_keyword(&text, "function subroutine")) {
-    routine->integer |= cw_scan_keyword(&(cw_scanner){text.at, text.end, text.place}, "integer");
-    if (!cw_scan_keyword(&text, prefixes)) return false;
-    double bytes = 0;
-    if (cw_scan_take(&text, "*")) cw_scan_number(&text, &bytes);
-    if (cw_scan_take(&text, "(")) cw_scan_balanced(&text, ")");
-    cw_scan_take(&text, ")");
+    const cw_text prefix = cw_scan_name(&text);
+    if (!cw_text_is(prefix, prefixes)) return false;
+    routine->integer |= cw_text_is(prefix, "integer");
+    cw_take_kind(&text);
   }
   routine->name = routine->result = cw_scan_name(&text);
   cw_scan_take(&text, "(");

@@ -93,6 +93,13 @@ cw_scanner cw_scan_balanced(cw_scanner *scanner, const char *stops) {
   return take_before(scanner, stops, true);
 }
 
+cw_scanner cw_scan_bracketed(cw_scanner *scanner) {
+  if (!cw_scan_take(scanner, "(")) return (cw_scanner){scanner->at, scanner->at, scanner->place};
+  const cw_scanner inside = cw_scan_balanced(scanner, ")");
+  cw_scan_take(scanner, ")");
+  return inside;
+}
+
 void cw_scan_expected(cw_draft *draft, cw_scanner scanner, const char *what) {
   const unsigned char next = cw_scan_peek(&scanner);
   const cw_scanner found = cw_scan_until(&scanner, "\n");

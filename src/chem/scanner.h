@@ -25,6 +25,8 @@ bool cw_scan_number(cw_scanner *scanner, double *value);
 cw_scanner cw_scan_until(cw_scanner *scanner, const char *stops);
 /* Takes all before the first of `stops` that lies outside brackets. */
 cw_scanner cw_scan_balanced(cw_scanner *scanner, const char *stops);
+/* Takes "(...)" if that is next, and gives what is inside; otherwise nothing. */
+cw_scanner cw_scan_bracketed(cw_scanner *scanner);
 
 /* Records the error "expected `what`, found ...". */
 void cw_scan_expected(cw_draft *draft, cw_scanner scanner, const char *what);

@@ -45,13 +45,16 @@ static void assign_element(cw_interpreter *interpreter, int32_t when, cw_text ar
 
 cw_variable cw_take_variable(cw_scanner *text) {
   cw_variable taken = {.name = cw_scan_name(text)};
-  taken.indexed = cw_scan_take(text, "(");
   taken.index = *text;
-  if (taken.indexed) {
-    cw_scan_balanced(text, ")");
-    cw_scan_take(text, ")");
-  }
+  taken.indexed = cw_scan_take(&taken.index, "(");
+  cw_scan_bracketed(text);
   return taken;
+}
+
+void cw_take_kind(cw_scanner *text) {
+  double bytes = 0;
+  if (cw_scan_take(text, "*")) cw_scan_number(text, &bytes);
+  cw_scan_bracketed(text);
 }
 
 void cw_store(cw_interpreter *interpreter, int32_t when, cw_variable to, int32_t node) {

@@ -12,6 +12,8 @@ typedef struct {
 
 /* Takes "name" or "name(index)". */
 cw_variable cw_take_variable(cw_scanner *text);
+/* Takes the "*8" or "(dp)" that may follow the name of a type. */
+void cw_take_kind(cw_scanner *text);
 
 void cw_declare(cw_interpreter *interpreter, cw_text name, bool integer);
 void cw_store(cw_interpreter *interpreter, int32_t when, cw_variable to, int32_t node);
